@@ -1,0 +1,28 @@
+/* options.h: the flags that change what the controller does. Lists are NULL-terminated; NULL is
+ * unset. */
+#pragma once
+#include "generators/options.h"
+
+struct controller_options {
+    struct generator_options generators;
+
+    const char *metrics_addr;
+    const char *probe_addr;
+    const char *webhook_addr;
+    const char *const *metrics_applicationset_labels;
+
+    const char *policy;
+    bool enable_policy_override;
+    const char *const *preserved_annotations;
+    const char *const *preserved_labels;
+    const char *max_deletions;
+    bool enable_progressive_syncs;
+    bool dry_run;
+
+    const char *const *applicationset_namespaces;
+    bool enable_leader_election;
+    int64_t concurrent_reconciliations;
+    int64_t concurrent_application_updates;
+    int64_t max_resources_status_count;
+    uint64_t cache_sync_period_ms;
+};

@@ -1,0 +1,39 @@
+/* expansion.h: one set's rows, each ready to become an Application. This is the whole engine, as
+ * the controller and the commands see it. It does no I/O, and runs on any one thread. */
+#pragma once
+#include "generators/options.h"
+#include "inputs/reading.h"
+#include "support/digest.h"
+#include "support/warnings.h"
+#include "template/go/value.h"
+
+struct expansion;
+
+/* All is borrowed for the life of the expansion. */
+struct expansion_source {
+    const json_t *set; /* with its namespace */
+    const struct generator_options *options;
+    struct reading *reading;
+    const json_t *schema;      /* from application_schema_read(), or NULL */
+    const bool *cancelled;     /* read atomically, if set; true fails the work soon */
+    struct warnings *warnings; /* may be NULL */
+};
+
+/* Runs the generators. Fails if the reading ends up waiting; see reading.h. A fault in the
+ * template shows in expansion_render(), not here. */
+int expansion_open(const struct expansion_source *source, struct expansion **out, struct err *err);
+/* Accepts NULL. */
+void expansion_close(struct expansion *expansion);
+
+size_t expansion_count(const struct expansion *expansion);
+struct value expansion_row(const struct expansion *expansion, size_t index);
+
+/* Sets a digest of all that this row's Application depends on: row, templates, variables and
+ * schema. False if the templates read the clock or random numbers. */
+bool expansion_fingerprint(struct expansion *expansion, size_t index, struct digest *out);
+
+/* As blueprint_render(). The error names the generator and the row. */
+int expansion_render(struct expansion *expansion, size_t index, json_t **out, struct err *err);
+
+/* The shortest poll interval of the set's generators, or 0 if none polls. */
+uint64_t expansion_interval_ms(const json_t *set, const struct generator_options *options);

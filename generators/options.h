@@ -1,0 +1,22 @@
+/* options.h: the flags that change what generators do. Lists are NULL-terminated; NULL is unset. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+
+struct generator_options {
+    int64_t max_applications;
+    uint64_t requeue_after_ms; /* of git and clusterDecisionResource */
+    const char *const *allowed_env;
+
+    bool enable_new_git_file_globbing;
+    bool git_modules_enabled;
+
+    bool enable_scm_providers;
+    const char *const *allowed_scm_providers;
+    bool token_ref_strict_mode;
+    bool enable_github_api_metrics;
+    const char *scm_root_ca_path;
+    const char *scm_root_ca; /* that file's text */
+    const char *scm_proxy_url;
+    const char *scm_no_proxy;
+};

@@ -1,0 +1,47 @@
+/* input_kind.h: what a source of inputs implements. All of it runs on the loop's thread. */
+#pragma once
+#include "inputs/inputs.h"
+#include "support/err.h"
+
+struct input;
+
+enum input_life {
+    INPUT_POLLED,   /* fetched again when a reading finds it too old */
+    INPUT_CONSTANT, /* fetched again only after a failure */
+    INPUT_WATCHED,  /* fetched once; the kind then delivers each change by itself */
+};
+
+struct input_kind {
+    const char *name;
+    enum input_life life;
+    /* Starts a fetch, which ends in input_deliver() or input_fail(), now or later. An input has
+     * one fetch at a time. */
+    void (*fetch)(struct input *input);
+    /* Nobody holds the input any more: cancel its fetch and free its state. May be NULL. */
+    void (*release)(struct input *input);
+};
+
+struct inputs *input_owner(const struct input *input);
+const json_t *input_request(const struct input *input);
+
+/* A slot for the kind's own use, NULL at first, that lasts from fetch to fetch. */
+void *input_state(const struct input *input);
+void input_set_state(struct input *input, void *state);
+
+/* Steals `result`, which nobody may change afterwards. Neither call runs a reader's code or
+ * releases an input before it returns. */
+void input_deliver(struct input *input, json_t *result);
+/* No reading starts another fetch within `retry_after_ms`. */
+void input_fail(struct input *input, const struct err *err, uint64_t retry_after_ms);
+
+/* State that all inputs of a kind share: made on first use, closed after the last input. */
+struct inputs_service {
+    void *(*open)(struct inputs *inputs);
+    void (*close)(void *service);
+};
+void *inputs_service(struct inputs *inputs, const struct inputs_service *service);
+
+uv_loop_t *inputs_loop(const struct inputs *inputs);
+const struct inputs_options *inputs_options(const struct inputs *inputs);
+/* The HTTP client for everything but the API server. */
+struct http *inputs_http(struct inputs *inputs);

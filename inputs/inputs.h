@@ -1,0 +1,33 @@
+/* inputs.h: the cache of everything that generators read, shared by all sets.
+ *
+ * input    one request of one kind, and its latest result: whole, or failed (input_kind.h)
+ * reading  one attempt by one set to get all that it needs (reading.h)
+ *
+ * An input lives as long as a reading holds it. All calls here belong to the loop's thread. */
+#pragma once
+#include <jansson.h>
+#include <stdbool.h>
+#include <uv.h>
+
+struct inputs;
+struct kube;
+
+/* Borrowed for the life of the cache. Lists are NULL-terminated; NULL is unset. */
+struct inputs_options {
+    const char *argo_namespace;
+    struct kube *kube;   /* NULL with no cluster */
+    bool watch;          /* follow objects in the cluster, rather than read them once */
+    const json_t *files; /* an array of objects that stand before the cluster's */
+
+    const char *const *local_repos; /* "URL=DIR" */
+    bool allow_local_git;           /* file:// and paths; never in the controller */
+    const char *git_cache_dir;
+    const char *config_dir; /* Argo CD's /app/config: known hosts, certificates, keys */
+
+    /* Told how many fetches are running whenever that changes, and the kind of the latest. */
+    void (*on_progress)(size_t running, const char *kind);
+};
+
+struct inputs *inputs_open(uv_loop_t *loop, const struct inputs_options *options);
+/* Accepts NULL. Free every reading first. */
+void inputs_close(struct inputs *inputs);

@@ -1,0 +1,39 @@
+/* objects.h: Kubernetes objects as inputs, from files or from the cluster.
+ *
+ * All calls follow reading_get(). An object is cut down to {name, labels, annotations} and the
+ * members named below, so that only a change in those counts. Lists are sorted by name. */
+#pragma once
+#include "inputs/reading.h"
+
+#define SECRET_TYPE_LABEL "argocd.argoproj.io/secret-type"
+#define LOCAL_CLUSTER_NAME "in-cluster"
+#define LOCAL_CLUSTER_SERVER "https://kubernetes.default.svc"
+
+/* Argo CD's cluster Secrets. Their `data` has only name, server and project: no credentials. */
+int objects_clusters(struct reading *reading, const json_t **out, struct err *err);
+
+/* Argo CD's AppProjects, with `spec` cut down to sourceIntegrity and signatureKeys. */
+int objects_projects(struct reading *reading, const json_t **out, struct err *err);
+
+/* The Secrets in Argo CD's namespace that match a label selector, with `data` decoded. */
+int objects_secrets(struct reading *reading, const char *selector, const json_t **out,
+                    struct err *err);
+
+/* One object with its `data`, decoded for a Secret. An absent one is an error that says how to
+ * supply it, unless it is optional; then *out is NULL. */
+enum object_need { OBJECT_REQUIRED, OBJECT_OPTIONAL };
+int objects_secret(struct reading *reading, const char *namespace, const char *name,
+                   enum object_need need, const json_t **out, struct err *err);
+int objects_config_map(struct reading *reading, const char *namespace, const char *name,
+                       enum object_need need, const json_t **out, struct err *err);
+
+/* Any resource in Argo CD's namespace, with its `status`. Polled, as the Role may allow no watch.
+ */
+struct object_query {
+    const char *api_version;
+    const char *resource; /* the plural */
+    const char *name;     /* or NULL */
+    const char *selector; /* or NULL */
+};
+int objects_list(struct reading *reading, const struct object_query *query, const json_t **out,
+                 struct err *err);

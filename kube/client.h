@@ -1,0 +1,55 @@
+/* client.h: authenticated requests to one API server. */
+#pragma once
+#include <uv.h>
+
+#include "support/err.h"
+#include "support/str.h"
+
+struct kube;
+struct kube_call;
+
+/* kubectl's connection flags. NULL and 0 are unset. */
+struct kube_options {
+    const char *kubeconfig;
+    const char *context;
+    const char *namespace;
+    double qps; /* 0 is no limit */
+    int64_t burst;
+};
+
+struct kube_request {
+    const char *method;       /* NULL is GET */
+    const char *path;         /* with its query, already escaped */
+    const char *content_type; /* NULL is JSON, or a merge patch for PATCH */
+    struct str body;
+    uint64_t timeout_ms; /* 0 is the default */
+    bool urgent;         /* passes the rate limit and the write guard: for the Lease */
+};
+
+struct kube_reply {
+    long status; /* 0 if no whole reply came, and then the outcome of a write is unknown */
+    struct str body;
+    const char *failure; /* NULL for 2xx; else the server's message, or why there is no reply */
+};
+
+/* Runs once, from the loop, never from inside kube_send(). The call is freed afterwards. */
+typedef void kube_done_fn(const struct kube_reply *reply, void *arg);
+
+int kube_open(uv_loop_t *loop, const struct kube_options *options, struct kube **out,
+              struct err *err);
+/* Accepts NULL. Close watches and leases first; calls still running are cancelled. */
+void kube_close(struct kube *kube);
+
+uv_loop_t *kube_loop(const struct kube *kube);
+/* From the options, else the kubeconfig's context, else the pod, else "default". */
+const char *kube_namespace(const struct kube *kube);
+
+/* Copies `request`. A 429 is waited out and a 401 gets fresh credentials, a bounded number of
+ * times; nothing else is sent twice. */
+struct kube_call *kube_send(struct kube *kube, const struct kube_request *request,
+                            kube_done_fn *on_done, void *arg);
+/* Accepts NULL. No callback follows. */
+void kube_cancel(struct kube_call *call);
+
+/* `allowed` is asked just before each attempt at anything but a GET; false fails the call. */
+void kube_guard_writes(struct kube *kube, bool (*allowed)(void *arg), void *arg);

@@ -1,0 +1,54 @@
+project(
+    'appsetd',
+    'c',
+    version: '0.1.0',
+    meson_version: '>= 0.61',
+    default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=release', 'b_pie=true'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+    '-D_GNU_SOURCE',
+    cc.get_supported_arguments('-Wshadow', '-Wmissing-prototypes', '-Wstrict-prototypes', '-Wvla'),
+    language: 'c',
+)
+
+libraries = [
+    dependency('jansson', version: '>= 2.14'),
+    dependency('libcrypt'),
+    dependency('libcrypto'),
+    dependency('libcurl'),
+    dependency('libmicrohttpd'),
+    dependency('libpcre2-8'),
+    dependency('libutf8proc'),
+    dependency('libuv'),
+    dependency('threads'),
+    dependency('yaml-0.1'),
+    cc.find_library('jq'),
+    cc.find_library('m'),
+]
+
+# Each room adds its files. A room includes only those listed before it.
+sources = []
+subdir('support')
+subdir('kube')
+subdir('template')
+subdir('inputs')
+subdir('generators')
+subdir('controller')
+
+root = include_directories('.')
+engine = declare_dependency(
+    link_with: static_library(
+        'engine',
+        sources,
+        dependencies: libraries,
+        include_directories: root,
+        implicit_include_directories: false,
+    ),
+    dependencies: libraries,
+    include_directories: root,
+)
+
+subdir('cli')
+subdir('tests')

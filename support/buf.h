@@ -1,0 +1,43 @@
+/* buf.h: a growing byte buffer, always NUL-terminated once written. Zero is empty. */
+#pragma once
+#include "support/alloc.h"
+#include "support/str.h"
+
+struct buf {
+    char *data;
+    size_t len;
+    size_t capacity;
+};
+
+void buf_free(struct buf *buf);
+#define autobuf CLEANUP(buf_free) struct buf
+
+/* Makes room for `extra` more bytes and returns where they go; buf_advance() keeps them. */
+NONNULL_RESULT char *buf_reserve(struct buf *buf, size_t extra);
+void buf_advance(struct buf *buf, size_t count);
+
+void buf_add(struct buf *buf, struct str s);
+void buf_add_text(struct buf *buf, const char *text);
+void buf_add_char(struct buf *buf, char c);
+PRINTF(2, 3) void buf_format(struct buf *buf, const char *format, ...);
+
+/* Percent-encodes all but letters, digits, "-._~" and the characters of `keep`. */
+void buf_add_url_escaped(struct buf *buf, struct str s, const char *keep);
+
+void buf_truncate(struct buf *buf, size_t len);
+/* Removes the first `count` bytes. */
+void buf_consume(struct buf *buf, size_t count);
+
+/* Both are valid until the next write. */
+static inline const char *buf_text(const struct buf *buf)
+{
+    return buf->data ? buf->data : "";
+}
+
+static inline struct str buf_str(const struct buf *buf)
+{
+    return (struct str){ buf_text(buf), buf->len };
+}
+
+/* Hands the text to the caller to free, leaving `buf` empty. */
+NONNULL_RESULT char *buf_take(struct buf *buf);

@@ -1,0 +1,56 @@
+/* http.h: an HTTP client on the loop. */
+#pragma once
+#include <uv.h>
+
+#include "support/err.h"
+#include "support/str.h"
+
+struct http;
+struct http_call;
+
+/* PEM text. With no `ca`, the system's roots are trusted. */
+struct http_tls {
+    struct str ca;
+    struct str client_certificate;
+    struct str client_key;
+    const char *server_name;
+    bool insecure;
+};
+
+struct http_reply {
+    const char *failure; /* why there is no whole reply; NULL if there is one */
+    long status;
+    struct str body;
+    struct str headers; /* read them with http_header() */
+};
+
+/* Gets the body of a 2xx reply piece by piece, in place of reply->body and with no size limit. */
+typedef void http_data_fn(struct str piece, void *arg);
+/* Runs once, from the loop, never from inside http_send(). The call is freed afterwards. */
+typedef void http_done_fn(const struct http_reply *reply, void *arg);
+
+/* Only http and https are spoken, and redirects are not followed. */
+struct http_request {
+    const char *method; /* NULL is GET */
+    const char *url;
+    const char *const *headers; /* "Name: value", NULL-terminated; a control character fails */
+    struct str body;
+    struct http_tls tls;
+    const char *proxy; /* NULL leaves it to the environment */
+    const char *no_proxy;
+    uint64_t timeout_ms; /* for the whole exchange; 0 is one minute */
+    http_data_fn *on_data;
+};
+
+struct http *http_open(uv_loop_t *loop);
+/* Accepts NULL. Calls still running are cancelled. */
+void http_close(struct http *http);
+
+/* Copies `request`. */
+struct http_call *http_send(struct http *http, const struct http_request *request,
+                            http_done_fn *on_done, void *arg);
+/* Accepts NULL, and may be called from any callback but this call's `on_done`. None follows. */
+void http_cancel(struct http_call *call);
+
+/* The first header of that name, in any case; empty if there is none. */
+struct str http_header(const struct http_reply *reply, const char *name);

@@ -1,0 +1,49 @@
+/* json.h: jansson, made to read what Go reads and write what Go writes. */
+#pragma once
+#include <jansson.h>
+
+#include "support/buf.h"
+#include "support/err.h"
+
+/* Any JSON value; *out is a new reference. As in Go, an integer beyond int64 is a real, and lone
+ * surrogates and malformed UTF-8 become U+FFFD. So does NUL in a key, which jansson cannot hold. */
+int json_parse(struct str text, json_t **out, struct err *err);
+
+/* Compact, with sorted keys and Go's numbers and escapes: the bytes that the API server writes. */
+void json_write(struct buf *out, const json_t *json);
+void json_write_string(struct buf *out, struct str s);
+/* `number` must be finite. */
+void json_write_real(struct buf *out, double number);
+
+/* As json_equal(), but 1 equals 1.0, and NULL equals NULL. */
+bool json_same(const json_t *a, const json_t *b);
+
+/* json_at(set, "spec", "template"): a borrowed member at depth, or NULL. Accepts NULL. */
+#define json_at(json, ...) json_at_path((json), (const char *const[]){ __VA_ARGS__, NULL })
+json_t *json_at_path(const json_t *json, const char *const *keys);
+
+/* The string at that path, or "" if there is none. */
+#define json_text_at(json, ...) json_text(json_at((json), __VA_ARGS__))
+NONNULL_RESULT const char *json_text(const json_t *json);
+struct str json_str(const json_t *json);
+
+/* A new string of any bytes; json_write() replaces malformed UTF-8. */
+json_t *json_from_str(struct str s);
+
+/* The object at `key`, which is made if the member is absent or of another type. Borrowed. */
+json_t *json_ensure_object(json_t *object, const char *key);
+
+/* A new reference to a tree that its holders agree not to change. */
+static inline json_t *json_share(const json_t *json)
+{
+    return json_incref((json_t *)json);
+}
+
+/* The keys in bytewise order, NULL-terminated. They are borrowed; the caller frees the array. */
+NONNULL_RESULT const char **json_sorted_keys(const json_t *object);
+
+/* "a string", "a number", "a boolean", "a list", "an object" or "null", for messages. */
+const char *json_type_name(const json_t *json);
+
+/* As json_object_foreach(), over a const object or NULL. Declare `key` and `value` first. */
+#define json_members(object, key, value) json_object_foreach((json_t *)(object), key, value)

@@ -1,0 +1,30 @@
+/* json_scan.h: finds the parts of JSON text without building a tree, so that what is never read
+ * costs almost nothing. It follows strings and brackets and checks no more; json_parse() does. */
+#pragma once
+#include "support/json.h"
+
+/* The length of the value that `text` starts with, or 0 if it is cut off or malformed. */
+size_t json_scan_length(struct str text);
+
+struct json_scan {
+    struct str rest;
+    bool malformed; /* the walk ended early */
+};
+
+/* Starts a walk over an object's members or an array's items. Anything else has none. */
+struct json_scan json_scan_start(struct str text);
+/* `key` is as written, without its quotes; `value` is JSON text. */
+bool json_scan_member(struct json_scan *scan, struct str *key, struct str *value);
+bool json_scan_item(struct json_scan *scan, struct str *value);
+
+/* The JSON text of a member at depth, or an empty str. */
+#define json_scan_at(text, ...) json_scan_path((text), (const char *const[]){ __VA_ARGS__, NULL })
+struct str json_scan_path(struct str text, const char *const *keys);
+
+/* What is between the quotes of a JSON string, still escaped; empty for any other value. */
+struct str json_scan_unquote(struct str value);
+
+/* As json_parse(), keeping only the members that `keep` names. `keep` mirrors the objects of the
+ * text, true keeping a whole member, and applies to each item of an array:
+ * {"name": true, "owner": {"login": true}}. */
+int json_parse_only(struct str text, const json_t *keep, json_t **out, struct err *err);

@@ -1,0 +1,31 @@
+/* yaml.h: YAML as Kubernetes' tools read and write it: YAML 1.1 scalars, by way of JSON. */
+#pragma once
+#include "support/json.h"
+
+/* The first document, or null if there is none; *out is a new reference. Takes UTF-8 or UTF-16,
+ * with or without a BOM. An error starts with "line L, column C: ". */
+int yaml_read(struct str text, json_t **out, struct err *err);
+
+/* Where the nodes of a text's documents stand in it. */
+struct yaml_places;
+
+/* Both count from 1; both are 0 if the place is unknown. */
+struct yaml_place {
+    size_t line;
+    size_t column;
+};
+
+/* *out is a new array of the documents that are not empty. `places` may be NULL. */
+int yaml_read_all(struct str text, json_t **out, struct yaml_places **places, struct err *err);
+void yaml_places_free(struct yaml_places *places);
+
+/* `container` is an object or array of those documents. */
+struct yaml_place yaml_place_of_key(const struct yaml_places *places, const json_t *container,
+                                    const char *key);
+struct yaml_place yaml_place_of_member(const struct yaml_places *places, const json_t *container,
+                                       const char *key);
+struct yaml_place yaml_place_of_item(const struct yaml_places *places, const json_t *container,
+                                     size_t index);
+
+/* One document with its final newline, byte for byte as sigs.k8s.io/yaml marshals it. */
+int yaml_write(struct buf *out, const json_t *json, struct err *err);

@@ -1,0 +1,18 @@
+/* application.h: the shape of an Argo CD Application. */
+#pragma once
+#include "support/json.h"
+
+#define ARGO_API_VERSION "argoproj.io/v1alpha1"
+#define RESOURCES_FINALIZER "resources-finalizer.argocd.argoproj.io"
+
+/* A stored Application's spec as blueprint_render() would have given it: shaped and normalised,
+ * so that the two compare equal when Argo CD would see no difference. `schema` is as in
+ * struct blueprint_source. *out is a new reference. */
+int application_shape_spec(const json_t *spec, const json_t *schema, json_t **out, struct err *err);
+
+/* Reduces the API server's /openapi/v3/apis/argoproj.io/v1alpha1 to the schema that shaping needs.
+ * *out is a new reference, or NULL if the field table already knows every field. */
+int application_schema_read(struct str openapi, json_t **out, struct err *err);
+
+/* Whether Kubernetes accepts `name` for an Application. */
+int application_check_name(struct str name, struct err *err);

@@ -1,0 +1,24 @@
+/* blueprint.h: a set's template, patches and options, compiled to turn rows into Applications. */
+#pragma once
+#include "template/text.h"
+
+struct blueprint;
+
+struct blueprint_source {
+    const json_t *set;      /* the whole ApplicationSet, with its namespace */
+    const json_t *override; /* a top-level generator's template, or NULL */
+    const struct dialect *dialect;
+    const json_t *schema; /* the cluster's OpenAPI schema of an Application, or NULL */
+};
+
+/* *out lives in `arena`, and borrows all that `source` points to. */
+int blueprint_compile(struct arena *arena, const struct blueprint_source *source,
+                      const struct blueprint **out, struct err *err);
+/* A union of enum tmpl_trait. */
+unsigned blueprint_traits(const struct blueprint *blueprint);
+
+/* *out is a new Application as Argo CD's types would encode it, normalised, with apiVersion, kind,
+ * metadata, spec and perhaps operation. It may share constant subtrees with other results, so copy
+ * before changing it. `row` is left as it was; `scratch` may be reset afterwards. */
+int blueprint_render(const struct blueprint *blueprint, struct arena *scratch, struct value row,
+                     json_t **out, struct err *err);

@@ -1,0 +1,35 @@
+/* tmpl.h: Go's text/template: parse once, run many times. */
+#pragma once
+#include "template/go/value.h"
+
+struct tmpl;
+struct tmpl_func;
+
+enum missing_key { MISSING_KEY_INVALID, MISSING_KEY_ZERO, MISSING_KEY_ERROR };
+
+/* What the functions that a template names can do. */
+enum tmpl_trait {
+    TMPL_MUTATES = 1, /* changes a map that it is given, so run it on a value_deep_copy() */
+    TMPL_IMPURE = 2,  /* reads the clock or random numbers */
+};
+
+/* Finds a function beyond the builtins, or gives NULL. */
+typedef const struct tmpl_func *tmpl_lookup_fn(struct str name);
+
+struct tmpl_run {
+    struct arena *arena; /* for all that the run makes; its growth counts against the limit */
+    enum missing_key missing_key;
+    const json_t *variables; /* names to strings: all that env and expandenv see; may be NULL */
+    const bool *cancelled;   /* read atomically now and then, if set; true fails the run */
+    bool lacked_field;       /* set by a run that failed on an absent map key or field */
+};
+
+/* *out lives in `arena`, and copies what it needs. Errors of both calls start with
+ * "line L, column C: ". */
+int tmpl_parse(struct arena *arena, struct str text, tmpl_lookup_fn *lookup,
+               const struct tmpl **out, struct err *err);
+unsigned tmpl_traits(const struct tmpl *tmpl);
+
+/* Appends the output. Steps, memory, depth and output are bounded. */
+int tmpl_execute(const struct tmpl *tmpl, struct tmpl_run *run, struct value dot, struct buf *out,
+                 struct err *err);

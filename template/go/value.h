@@ -1,0 +1,93 @@
+/* value.h: template data, with the Go types that a template can observe.
+ *
+ * Values are passed by copy, and what they point to lives in an arena. Lists and maps are shared
+ * between copies, as in Go. Nothing nests deeper than MAX_NESTING. */
+#pragma once
+#include "support/arena.h"
+#include "support/json.h"
+
+enum value_kind {
+    VALUE_MISSING, /* the zero value: what prints as <no value> */
+    VALUE_NIL,
+    VALUE_BOOL,
+    VALUE_INT,
+    VALUE_FLOAT,
+    VALUE_STRING,
+    VALUE_LIST,
+    VALUE_MAP,
+    VALUE_OBJECT, /* a Go struct or other named type */
+};
+
+/* Tells apart the Go types of one kind. Each kind has TYPE_PLAIN: int, float64, []any,
+ * map[string]any. */
+enum value_type {
+    TYPE_PLAIN,
+    TYPE_INT64,
+    TYPE_STRINGS, /* []string, map[string]string */
+    TYPE_MAPS,    /* []map[string]any */
+};
+
+struct value {
+    enum value_kind kind;
+    enum value_type type;
+    union {
+        bool boolean;
+        int64_t integer;
+        double real;
+        struct str string;
+        struct {
+            struct value *items; /* NULL is a nil slice */
+            size_t count;
+        } list;
+        struct value_map *map;
+        struct {
+            const struct value_class *class;
+            const void *data;
+        } object;
+    };
+};
+
+struct value_entry {
+    struct str key;
+    struct value value;
+};
+
+/* Sorted by key. */
+struct value_map {
+    struct value_entry *entries;
+    size_t count;
+    size_t capacity;
+};
+
+struct value value_nil(void);
+struct value value_bool(bool boolean);
+struct value value_int(int64_t integer);
+struct value value_int64(int64_t integer);
+struct value value_float(double real);
+/* Borrows the bytes. */
+struct value value_string(struct str string);
+struct value value_string_copy(struct arena *arena, struct str string);
+/* `count` missing items for the caller to fill in. */
+struct value value_list(struct arena *arena, enum value_type type, size_t count);
+/* Empty; `capacity` is a hint. */
+struct value value_map(struct arena *arena, enum value_type type, size_t capacity);
+/* A Kubernetes raw-JSON struct: it prints as its bytes, and toJson gives the JSON. */
+struct value value_raw_json(struct arena *arena, const json_t *json);
+
+/* Missing if there is no such key, or `map` is no map. */
+struct value value_get(struct value map, struct str key);
+/* Borrows the bytes of `key`. */
+void value_put(struct arena *arena, struct value map, struct str key, struct value value);
+void value_remove(struct value map, struct str key);
+
+/* As Go decodes into `any`: every number is a float64. Copies all text. */
+struct value value_from_json(struct arena *arena, const json_t *json);
+/* Copies lists and maps at every depth, and shares strings. */
+struct value value_deep_copy(struct arena *arena, struct value value);
+
+/* Go's %v. */
+void value_print(struct buf *out, struct value value);
+/* Go's json.Marshal. */
+int value_write_json(struct buf *out, struct value value, struct err *err);
+/* Bytes that are equal only for values that no template can tell apart. */
+void value_write_identity(struct buf *out, struct value value);

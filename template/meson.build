@@ -1,0 +1,6 @@
+subdir('go')
+subdir('funcs')
+subdir('application')
+
+sources += files(
+)

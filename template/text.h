@@ -1,0 +1,29 @@
+/* text.h: one templated string, in either of a set's two modes. */
+#pragma once
+#include "support/warnings.h"
+#include "template/go/tmpl.h"
+
+/* How one set's templates are read. */
+struct dialect {
+    bool go; /* goTemplate; else legacy tags */
+    enum missing_key missing_key;
+    const json_t *variables;   /* names to strings; may be NULL */
+    bool expands_variables;    /* $NAME is replaced outside {{ }} */
+    const bool *cancelled;     /* as in struct tmpl_run */
+    struct warnings *warnings; /* may be NULL */
+};
+
+/* Sets `go` and `missing_key` from an ApplicationSet's spec. */
+int dialect_read(struct dialect *dialect, const json_t *spec, struct err *err);
+
+struct text;
+
+/* *out lives in `arena`, and copies what it needs. */
+int text_compile(struct arena *arena, const struct dialect *dialect, struct str source,
+                 const struct text **out, struct err *err);
+/* A union of enum tmpl_trait. */
+unsigned text_traits(const struct text *text);
+
+/* Appends the output. */
+int text_render(const struct text *text, struct tmpl_run *run, struct value row, struct buf *out,
+                struct err *err);

@@ -1,0 +1,19 @@
+unit_tests = [
+    'json',
+]
+
+foreach name : unit_tests
+    test(
+        name,
+        executable(
+            'test_' + name,
+            'test_' + name + '.c',
+            dependencies: [engine, cmocka],
+            implicit_include_directories: false,
+            build_by_default: false,
+        ),
+        suite: 'unit',
+        workdir: meson.project_source_root(),
+        timeout: 120,
+    )
+endforeach
