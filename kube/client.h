@@ -2,20 +2,12 @@
 #pragma once
 #include <uv.h>
 
+#include "kube/options.h"
 #include "support/err.h"
 #include "support/str.h"
 
 struct kube;
 struct kube_call;
-
-/* kubectl's connection flags. NULL and 0 are unset. */
-struct kube_options {
-    const char *kubeconfig;
-    const char *context;
-    const char *namespace;
-    double qps; /* 0 is no limit */
-    int64_t burst;
-};
 
 struct kube_request {
     const char *method;       /* NULL is GET */

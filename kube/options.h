@@ -1,0 +1,36 @@
+/* options.h: kubectl's connection flags. NULL, false and 0 are unset; lists are NULL-terminated. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+
+struct kube_options {
+    const char *kubeconfig;
+    const char *context;
+    const char *cluster;
+    const char *user;
+    const char *namespace;
+
+    const char *server;
+    const char *certificate_authority;
+    bool insecure_skip_tls_verify;
+    const char *tls_server_name;
+    const char *proxy_url;
+    bool disable_compression;
+    uint64_t request_timeout_ms; /* of all but watches; 0 is one minute */
+
+    const char *token;
+    const char *username;
+    const char *password;
+    const char *client_certificate;
+    const char *client_key;
+    const char *as;
+    const char *as_uid;
+    const char *const *as_groups;
+
+    double qps;    /* 0 is no limit */
+    int64_t burst; /* 0 is twice `qps` */
+
+    /* How long one watch request lasts at least, which is also about how long a dead connection
+     * can go unnoticed; 0 is one minute. */
+    uint64_t watch_timeout_ms;
+};
