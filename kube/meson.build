@@ -1,2 +1,4 @@
 sources += files(
+    'label.c',
+    'selector.c',
 )
