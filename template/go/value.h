@@ -1,17 +1,19 @@
 /* value.h: template data, with the Go types that a template can observe.
  *
  * Values are passed by copy, and what they point to lives in an arena. Lists and maps are shared
- * between copies, as in Go. Nothing nests deeper than MAX_NESTING. */
+ * between copies, as in Go. The functions here that walk a value rely on it nesting no deeper than
+ * MAX_NESTING; the engine measures what a template has built before it hands that to them. */
 #pragma once
 #include "support/arena.h"
 #include "support/json.h"
 
-enum value_kind {
+enum __attribute__((packed)) value_kind {
     VALUE_MISSING, /* the zero value: what prints as <no value> */
     VALUE_NIL,
     VALUE_BOOL,
     VALUE_INT,
     VALUE_FLOAT,
+    VALUE_COMPLEX,
     VALUE_STRING,
     VALUE_LIST,
     VALUE_MAP,
@@ -20,9 +22,13 @@ enum value_kind {
 
 /* Tells apart the Go types of one kind. Each kind has TYPE_PLAIN: int, float64, []any,
  * map[string]any. */
-enum value_type {
+enum __attribute__((packed)) value_type {
     TYPE_PLAIN,
     TYPE_INT64,
+    TYPE_UINT64,  /* `integer` holds its bits */
+    TYPE_BYTE,    /* uint8, []uint8 */
+    TYPE_INTS,    /* []int */
+    TYPE_LISTS,   /* [][]any */
     TYPE_STRINGS, /* []string, map[string]string */
     TYPE_MAPS,    /* []map[string]any */
 };
@@ -30,10 +36,17 @@ enum value_type {
 struct value {
     enum value_kind kind;
     enum value_type type;
+    bool has_room; /* a list that value_append() made, and may extend in place */
     union {
         bool boolean;
-        int64_t integer;
-        double real;
+        struct {
+            int64_t integer;
+            const struct value_class *integer_class; /* NULL but for such as time.Duration */
+        };
+        struct {
+            double real;
+            double imaginary;
+        };
         struct str string;
         struct {
             struct value *items; /* NULL is a nil slice */
@@ -57,12 +70,15 @@ struct value_map {
     struct value_entry *entries;
     size_t count;
     size_t capacity;
+    bool is_nil; /* Go's nil map: empty, and never written */
 };
 
 struct value value_nil(void);
 struct value value_bool(bool boolean);
 struct value value_int(int64_t integer);
 struct value value_int64(int64_t integer);
+struct value value_uint64(uint64_t integer);
+struct value value_named_int(const struct value_class *class, int64_t integer);
 struct value value_float(double real);
 /* Borrows the bytes. */
 struct value value_string(struct str string);
@@ -71,8 +87,24 @@ struct value value_string_copy(struct arena *arena, struct str string);
 struct value value_list(struct arena *arena, enum value_type type, size_t count);
 /* Empty; `capacity` is a hint. */
 struct value value_map(struct arena *arena, enum value_type type, size_t capacity);
+struct value value_nil_map(void);
+/* Borrows `data`. */
+struct value value_object(const struct value_class *class, const void *data);
+/* A uuid.UUID, from its usual text. */
+struct value value_uuid(struct arena *arena, struct str text);
 /* A Kubernetes raw-JSON struct: it prints as its bytes, and toJson gives the JSON. */
 struct value value_raw_json(struct arena *arena, const json_t *json);
+
+/* NULL unless the value is of a named type. */
+const struct value_class *value_class_of(struct value value);
+/* As %T and reflect.Kind print them. */
+const char *value_type_name(struct value value);
+const char *value_kind_name(struct value value);
+/* What `if` makes of it. */
+bool value_is_true(struct value value);
+
+/* A []any of the items of `list` and then `item`, in amortised constant time. */
+struct value value_append(struct arena *arena, struct value list, struct value item);
 
 /* Missing if there is no such key, or `map` is no map. */
 struct value value_get(struct value map, struct str key);
@@ -80,10 +112,16 @@ struct value value_get(struct value map, struct str key);
 void value_put(struct arena *arena, struct value map, struct str key, struct value value);
 void value_remove(struct value map, struct str key);
 
+/* Sorts a map whose entries were filled in directly, with no key twice. */
+void value_sort_entries(struct value map);
+
 /* As Go decodes into `any`: every number is a float64. Copies all text. */
 struct value value_from_json(struct arena *arena, const json_t *json);
 /* Copies lists and maps at every depth, and shares strings. */
 struct value value_deep_copy(struct arena *arena, struct value value);
+
+/* Go's reflect.DeepEqual. */
+bool value_deep_equal(struct value a, struct value b);
 
 /* Go's %v. */
 void value_print(struct buf *out, struct value value);

@@ -1,0 +1,34 @@
+#include "template/funcs/funcs.h"
+
+#include <pthread.h>
+
+#include "support/map.h"
+#include "template/funcs/families.h"
+
+const struct func_family func_families[] = {
+    { NULL, NULL },
+};
+
+/* Written once, then only read. */
+static struct map by_name;
+
+static void index_names(void)
+{
+    for (const struct func_family *family = func_families; family->title; family++) {
+        for (const struct tmpl_func *func = family->funcs; func->names; func++) {
+            struct str names = str_of(func->names);
+            struct str name;
+
+            while (str_split(&names, ' ', &name))
+                map_put(&by_name, name, (void *)func);
+        }
+    }
+}
+
+const struct tmpl_func *funcs_lookup(struct str name)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, index_names);
+    return map_get(&by_name, name);
+}

@@ -1,0 +1,75 @@
+/* func.h: how a template function, or a method of a named Go type, is declared and called.
+ *
+ *     static int fn_trim(struct tmpl_call *call)
+ *     {
+ *         return tmpl_return(call, value_string(str_trim(call->args[0].string)));
+ *     }
+ *
+ *     static const struct tmpl_func funcs[] = {
+ *         { "trim", fn_trim, "(text string) string", .help = "Drops white space at both ends." },
+ *         { 0 },
+ *     };
+ */
+#pragma once
+#include "template/go/tmpl.h"
+
+struct tmpl_call {
+    const struct tmpl_func *func;
+    /* As many as the signature allows, each of its parameter's type; a piped value is the last.
+     * None is VALUE_MISSING: that comes as nil, or as an empty nil map or list. */
+    const struct value *args;
+    size_t count;
+    struct value receiver; /* of a method */
+    struct arena *arena;   /* for the result */
+    struct err *err;       /* the engine prepends the place and the function's name */
+    struct value result;
+    struct tmpl_machine *machine;
+};
+
+/* Sets call->result and returns 0, or fails where Go returns an error or panics. */
+typedef int tmpl_fn(struct tmpl_call *call);
+
+struct tmpl_func {
+    const char *names; /* all that it answers to, between spaces; NULL ends a table */
+    tmpl_fn *fn;
+    /* As in Go, each parameter with its own type: "(count int, texts ...string) []string".
+     * Parameter types are any, string, bool, int, int64, uint32 (passed as an int), float64,
+     * dict (map[string]any), list ([]any), or the name of a value_class. The result type is only
+     * shown to readers. */
+    const char *signature;
+    const char *help; /* one sentence, in Markdown */
+    unsigned traits;  /* a union of enum tmpl_trait */
+    int variant;      /* tells apart the rows that share one `fn` */
+    /* It never walks the depths of an argument. Other functions get only arguments that the
+     * engine has measured: no cycles, at most MAX_NESTING deep, and small enough to print. */
+    bool shallow;
+};
+
+/* A named Go type: a VALUE_OBJECT, or a VALUE_INT made by value_named_int(). */
+struct value_class {
+    const char *name; /* as %T prints it: "time.Time", "*semver.Version" */
+    const char *kind; /* as kindOf prints it: "struct", "ptr", "int64" */
+    /* For a pointer, the class that it becomes when a parameter wants the struct itself. */
+    const struct value_class *pointee;
+    /* The exported fields, NULL-terminated. If set, object.data is an array of their values. */
+    const char *const *fields;
+    const struct tmpl_func *methods;
+    /* Its String method. Without one, it prints as Go prints a struct of `fields`. */
+    void (*print)(struct buf *out, struct value self);
+    /* Its MarshalJSON. Without one, it is an object of `fields`, or a number. */
+    int (*write_json)(struct buf *out, struct value self, struct err *err);
+};
+
+/* All three give 0. The last two copy their text into the arena. */
+int tmpl_return(struct tmpl_call *call, struct value result);
+int tmpl_return_text(struct tmpl_call *call, struct str text);
+PRINTF(2, 3) int tmpl_return_format(struct tmpl_call *call, const char *format, ...);
+
+/* Fails if `count` things of `size` bytes would pass the run's memory limit. Call it before making
+ * anything that can be far larger than the arguments; the engine checks the arena afterwards. */
+int tmpl_reserve(struct tmpl_call *call, size_t count, size_t size);
+
+/* Counts work against the run's step limit; a step is about 20 ns. The engine already charges for
+ * one pass over the arguments and the result. */
+int tmpl_charge(struct tmpl_call *call, size_t steps);
+#define TMPL_STEPS_PER_MS ((size_t)50000)
