@@ -3,4 +3,5 @@ subdir('funcs')
 subdir('application')
 
 sources += files(
+    'flatten.c',
 )

@@ -9,12 +9,16 @@ struct dialect {
     enum missing_key missing_key;
     const json_t *variables;   /* names to strings; may be NULL */
     bool expands_variables;    /* $NAME is replaced outside {{ }} */
+    bool seals;                /* what templates insert is sealed; see variables.h */
     const bool *cancelled;     /* as in struct tmpl_run */
     struct warnings *warnings; /* may be NULL */
 };
 
 /* Sets `go` and `missing_key` from an ApplicationSet's spec. */
 int dialect_read(struct dialect *dialect, const json_t *spec, struct err *err);
+
+/* What rendering needs, with `arena` for all that it makes. */
+struct tmpl_run dialect_run(const struct dialect *dialect, struct arena *arena);
 
 struct text;
 
@@ -23,6 +27,8 @@ int text_compile(struct arena *arena, const struct dialect *dialect, struct str 
                  const struct text **out, struct err *err);
 /* A union of enum tmpl_trait. */
 unsigned text_traits(const struct text *text);
+/* Whether the text holds no tag, so that every row gives *out. */
+bool text_is_constant(const struct text *text, struct str *out);
 
 /* Appends the output. */
 int text_render(const struct text *text, struct tmpl_run *run, struct value row, struct buf *out,

@@ -1,0 +1,16 @@
+/* shape.h: gives JSON the form that it would have after Go decoded and encoded it. */
+#pragma once
+#include "support/warnings.h"
+#include "template/application/fields.h"
+
+struct shaping {
+    const char *root;          /* what paths in messages start with; may be NULL */
+    struct warnings *warnings; /* hears of each unknown field; may be NULL */
+    bool reads_strings;        /* a string where another type is wanted is read as YAML */
+};
+
+/* Matches names without regard to case, checks types, drops nulls and unknown fields, and omits
+ * or adds what the flags say. *out is a new reference, and shares with `json` what did not change.
+ * `how` may be NULL. An error starts with the path: "spec.sources[1].path: ". */
+int shape(const struct field_type *type, const json_t *json, const struct shaping *how,
+          json_t **out, struct err *err);

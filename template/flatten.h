@@ -1,0 +1,11 @@
+/* flatten.h: a row as dotted keys and strings, as selectors and legacy templates see it. */
+#pragma once
+#include "template/go/value.h"
+
+/* Puts the leaves of the map `row` in the map `flat`: maps and []any become dotted keys (a.b.0),
+ * leaves print as %v, and empty containers vanish. Of two equal keys, the later in sorted order
+ * wins. `flat` borrows from `row`. */
+void flatten_into(struct arena *arena, struct value flat, struct value row);
+
+/* The same in a new map[string]any. */
+struct value flatten(struct arena *arena, struct value row);

@@ -1,0 +1,26 @@
+/* tree.h: JSON whose keys and strings are templates, compiled once and rendered for each row. */
+#pragma once
+#include "template/application/fields.h"
+#include "template/text.h"
+
+struct tree;
+
+struct tree_source {
+    const json_t *json;
+    /* Tells which templated keys name a field. With NULL, every key but an empty one does. */
+    const struct field_type *type;
+    const char *root; /* what paths in messages start with; may be NULL */
+    bool keeps_nulls; /* else members that are null are dropped, as the reference does */
+};
+
+/* *out lives in `arena`, and copies or references what it needs. Errors of both calls start with
+ * the path: "git.files[0].path: line 1, column 4: ". */
+int tree_compile(struct arena *arena, const struct dialect *dialect,
+                 const struct tree_source *source, const struct tree **out, struct err *err);
+/* A union of enum tmpl_trait. */
+unsigned tree_traits(const struct tree *tree);
+
+/* *out is a new reference that shares the constant subtrees, so copy before changing it. With
+ * TMPL_MUTATES, pass a value_deep_copy() of the row. `run` comes from dialect_run(). */
+int tree_render(const struct tree *tree, struct tmpl_run *run, struct value row, json_t **out,
+                struct err *err);
