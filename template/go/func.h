@@ -56,6 +56,8 @@ struct value_class {
     const struct tmpl_func *methods;
     /* Its String method. Without one, it prints as Go prints a struct of `fields`. */
     void (*print)(struct buf *out, struct value self);
+    /* If set, text that tells apart two values which print alike. */
+    struct str (*original)(struct value self);
     /* Its MarshalJSON. Without one, it is an object of `fields`, or a number. */
     int (*write_json)(struct buf *out, struct value self, struct err *err);
 };

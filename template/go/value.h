@@ -78,6 +78,7 @@ struct value value_bool(bool boolean);
 struct value value_int(int64_t integer);
 struct value value_int64(int64_t integer);
 struct value value_uint64(uint64_t integer);
+struct value value_byte(char byte);
 struct value value_named_int(const struct value_class *class, int64_t integer);
 struct value value_float(double real);
 /* Borrows the bytes. */
@@ -85,6 +86,7 @@ struct value value_string(struct str string);
 struct value value_string_copy(struct arena *arena, struct str string);
 /* `count` missing items for the caller to fill in. */
 struct value value_list(struct arena *arena, enum value_type type, size_t count);
+struct value value_nil_list(enum value_type type);
 /* Empty; `capacity` is a hint. */
 struct value value_map(struct arena *arena, enum value_type type, size_t capacity);
 struct value value_nil_map(void);
@@ -102,6 +104,18 @@ const char *value_type_name(struct value value);
 const char *value_kind_name(struct value value);
 /* What `if` makes of it. */
 bool value_is_true(struct value value);
+/* Absent, or a nil list or map. */
+bool value_is_nil(struct value value);
+
+static inline bool value_is_absent(struct value value)
+{
+    return value.kind == VALUE_MISSING || value.kind == VALUE_NIL;
+}
+
+static inline bool value_is_unsigned(struct value integer)
+{
+    return integer.type == TYPE_UINT64 || integer.type == TYPE_BYTE;
+}
 
 /* A []any of the items of `list` and then `item`, in amortised constant time. */
 struct value value_append(struct arena *arena, struct value list, struct value item);
@@ -123,6 +137,19 @@ struct value value_deep_copy(struct arena *arena, struct value value);
 /* Go's reflect.DeepEqual. */
 bool value_deep_equal(struct value a, struct value b);
 
+/* What values would come to if nothing in them were shared. */
+struct value_size {
+    size_t bytes;
+    size_t nodes;
+    bool too_deep; /* past MAX_NESTING, as any cycle is */
+};
+
+/* Adds to `size`. Safe on any value: it stops, giving false, when too deep or past `limit` bytes.
+ */
+bool value_measure(struct value value, size_t limit, struct value_size *size);
+
+/* Appends what a []uint8 holds. */
+void value_write_bytes(struct buf *out, struct value bytes);
 /* Go's %v. */
 void value_print(struct buf *out, struct value value);
 /* Go's json.Marshal. */

@@ -1,0 +1,21 @@
+/* format.h: Go's fmt package. */
+#pragma once
+#include "template/go/value.h"
+
+/* What stands between a % and the end of its verb. */
+struct format_spec {
+    int32_t verb;
+    bool plus, minus, sharp, space, zero;
+    bool has_precision;
+    int width, precision;
+};
+
+/* Writes one value. Gives false, having written a part, once `out` holds more than `limit`. */
+bool format_value(struct buf *out, struct format_spec spec, struct value value, size_t limit);
+
+/* Sprintf, with a limit as above. A fault in the format shows in the output, as in Go. */
+bool format_printf(struct buf *out, struct str format, const struct value *args, size_t count,
+                   size_t limit);
+
+/* Sprint: a space stands between two values if neither is a string. */
+void format_print(struct buf *out, const struct value *args, size_t count);

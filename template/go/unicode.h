@@ -1,0 +1,24 @@
+/* unicode.h: code points as Go's unicode package classes them. */
+#pragma once
+#include "support/utf8.h"
+
+bool unicode_is_letter(int32_t c);
+bool unicode_is_digit(int32_t c);
+bool unicode_is_number(int32_t c);
+bool unicode_is_upper(int32_t c);
+bool unicode_is_lower(int32_t c);
+bool unicode_is_title(int32_t c);
+bool unicode_is_punct(int32_t c);
+bool unicode_is_space(int32_t c);
+bool unicode_is_print(int32_t c);
+
+int32_t unicode_to_upper(int32_t c);
+int32_t unicode_to_lower(int32_t c);
+int32_t unicode_to_title(int32_t c);
+
+/* Takes the first code point off non-empty `*rest`. */
+int32_t unicode_next(struct str *rest);
+/* Takes the last code point off non-empty `*rest`. */
+int32_t unicode_last(struct str *rest);
+size_t unicode_count(struct str s);
+struct str unicode_trim_space(struct str s);

@@ -1,0 +1,206 @@
+/* value_json.c: values from and to JSON, and the named types that generators bring. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "support/base64.h"
+#include "template/go/func.h"
+
+static struct value list_from_json(struct arena *arena, const json_t *array)
+{
+    struct value list = value_list(arena, TYPE_PLAIN, json_array_size(array));
+
+    for (size_t i = 0; i < list.list.count; i++)
+        list.list.items[i] = value_from_json(arena, json_array_get(array, i));
+    return list;
+}
+
+static struct value map_from_json(struct arena *arena, const json_t *object)
+{
+    struct value map = value_map(arena, TYPE_PLAIN, json_object_size(object));
+    const char *key;
+    size_t key_len;
+    json_t *member;
+
+    json_object_keylen_foreach((json_t *)object, key, key_len, member) {
+        struct value_entry *entry = &map.map->entries[map.map->count++];
+
+        entry->key = arena_copy(arena, (struct str){ key, key_len });
+        entry->value = value_from_json(arena, member);
+    }
+    value_sort_entries(map);
+    return map;
+}
+
+struct value value_from_json(struct arena *arena, const json_t *json)
+{
+    if (json_is_string(json))
+        return value_string_copy(arena, json_str(json));
+    if (json_is_object(json))
+        return map_from_json(arena, json);
+    if (json_is_array(json))
+        return list_from_json(arena, json);
+    if (json_is_number(json))
+        return value_float(json_number_value(json));
+    return json_is_boolean(json) ? value_bool(json_is_true(json)) : value_nil();
+}
+
+void value_write_bytes(struct buf *out, struct value bytes)
+{
+    for (size_t i = 0; i < bytes.list.count; i++)
+        buf_add_char(out, (char)bytes.list.items[i].integer);
+}
+
+static int write_raw_json(struct buf *out, struct value self, struct err *err UNUSED)
+{
+    value_write_bytes(out, *(const struct value *)self.object.data);
+    return 0;
+}
+
+struct value value_raw_json(struct arena *arena, const json_t *json)
+{
+    static const char *const fields[] = { "Raw", NULL };
+    static const struct value_class class = {
+        .name = "v1.JSON",
+        .kind = "struct",
+        .fields = fields,
+        .write_json = write_raw_json,
+    };
+    struct value *raw = arena_alloc(arena, sizeof(*raw));
+    autobuf text = { 0 };
+
+    json_write(&text, json);
+    *raw = value_list(arena, TYPE_BYTE, text.len);
+    for (size_t i = 0; i < text.len; i++)
+        raw->list.items[i] = value_byte(text.data[i]);
+    return value_object(&class, raw);
+}
+
+static void print_uuid(struct buf *out, struct value self)
+{
+    buf_add_text(out, self.object.data);
+}
+
+static int write_uuid(struct buf *out, struct value self, struct err *err UNUSED)
+{
+    json_write_string(out, str_of(self.object.data));
+    return 0;
+}
+
+static int uuid_string(struct tmpl_call *call)
+{
+    call->result = value_string(str_of(call->receiver.object.data));
+    return 0;
+}
+
+struct value value_uuid(struct arena *arena, struct str text)
+{
+    static const struct tmpl_func methods[] = {
+        { "String", uuid_string, "() string", .help = "The usual text." },
+        { 0 },
+    };
+    static const struct value_class class = {
+        .name = "uuid.UUID",
+        .kind = "array",
+        .methods = methods,
+        .print = print_uuid,
+        .write_json = write_uuid,
+    };
+
+    return value_object(&class, arena_copy(arena, text).ptr);
+}
+
+static void write_base64(struct buf *out, struct value list)
+{
+    autobuf bytes = { 0 };
+
+    value_write_bytes(&bytes, list);
+    buf_add_char(out, '"');
+    base64_encode(out, buf_str(&bytes));
+    buf_add_char(out, '"');
+}
+
+static int write_list(struct buf *out, struct value list, struct err *err)
+{
+    if (list.type == TYPE_BYTE) {
+        write_base64(out, list);
+        return 0;
+    }
+    buf_add_char(out, '[');
+    for (size_t i = 0; i < list.list.count; i++) {
+        if (i)
+            buf_add_char(out, ',');
+        if (value_write_json(out, list.list.items[i], err) < 0)
+            return -1;
+    }
+    buf_add_char(out, ']');
+    return 0;
+}
+
+static int write_member(struct buf *out, size_t index, struct value_entry member, struct err *err)
+{
+    if (index)
+        buf_add_char(out, ',');
+    json_write_string(out, member.key);
+    buf_add_char(out, ':');
+    return value_write_json(out, member.value, err);
+}
+
+static int write_map(struct buf *out, const struct value_map *map, struct err *err)
+{
+    buf_add_char(out, '{');
+    for (size_t i = 0; i < map->count; i++) {
+        if (write_member(out, i, map->entries[i], err) < 0)
+            return -1;
+    }
+    buf_add_char(out, '}');
+    return 0;
+}
+
+static int write_struct(struct buf *out, struct value object, struct err *err)
+{
+    const char *const *names = object.object.class->fields;
+    const struct value *fields = object.object.data;
+
+    buf_add_char(out, '{');
+    for (size_t i = 0; names && names[i]; i++) {
+        if (write_member(out, i, (struct value_entry){ str_of(names[i]), fields[i] }, err) < 0)
+            return -1;
+    }
+    buf_add_char(out, '}');
+    return 0;
+}
+
+int value_write_json(struct buf *out, struct value value, struct err *err)
+{
+    const struct value_class *class = value_class_of(value);
+
+    if (class && class->write_json)
+        return class->write_json(out, value, err);
+    switch (value_is_nil(value) ? VALUE_NIL : value.kind) {
+    case VALUE_BOOL:
+        buf_add_text(out, value.boolean ? "true" : "false");
+        return 0;
+    case VALUE_INT:
+        buf_format(out, value.type == TYPE_UINT64 ? "%" PRIu64 : "%" PRId64, value.integer);
+        return 0;
+    case VALUE_FLOAT:
+        if (!isfinite(value.real))
+            return err_set(err, "JSON has no infinity and no NaN");
+        json_write_real(out, value.real);
+        return 0;
+    case VALUE_COMPLEX:
+        return err_set(err, "JSON has no complex numbers");
+    case VALUE_STRING:
+        json_write_string(out, value.string);
+        return 0;
+    case VALUE_LIST:
+        return write_list(out, value, err);
+    case VALUE_MAP:
+        return write_map(out, value.map, err);
+    case VALUE_OBJECT:
+        return write_struct(out, value, err);
+    default:
+        buf_add_text(out, "null");
+        return 0;
+    }
+}
