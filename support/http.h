@@ -39,11 +39,12 @@ struct http_request {
     const char *proxy; /* NULL leaves it to the environment */
     const char *no_proxy;
     uint64_t timeout_ms; /* for the whole exchange; 0 is one minute */
+    bool uncompressed;   /* do not ask for gzip */
     http_data_fn *on_data;
 };
 
 struct http *http_open(uv_loop_t *loop);
-/* Accepts NULL. Calls still running are cancelled. */
+/* Accepts NULL. Calls still running are cancelled; the memory is freed when the loop next runs. */
 void http_close(struct http *http);
 
 /* Copies `request`. */

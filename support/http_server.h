@@ -24,7 +24,7 @@ typedef void http_handler_fn(struct http_exchange *exchange, void *arg);
 /* `address` is "host:port", "[v6]:port" or ":port". Port 0 takes a free one. */
 int http_server_open(uv_loop_t *loop, const char *address, http_handler_fn *handler, void *arg,
                      struct http_server **out, struct err *err);
-/* Accepts NULL. */
+/* Accepts NULL. Not to be called from the handler. */
 void http_server_close(struct http_server *server);
 int http_server_port(const struct http_server *server);
 

@@ -1,2 +1,7 @@
 sources += files(
+    'http.c',
+    'http_easy.c',
+    'http_multi.c',
+    'http_server.c',
+    'process.c',
 )

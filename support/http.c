@@ -1,0 +1,322 @@
+/* libcurl forbids most calls from inside its callbacks, and ours run there. So sending, cancelling
+ * and closing only take note, and on_chores() does the work on the loop's next turn. */
+#include "support/http.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <sys/queue.h>
+
+#include "support/bounds.h"
+#include "support/buf.h"
+#include "support/clock.h"
+#include "support/http_easy.h"
+#include "support/http_multi.h"
+#include "support/timer.h"
+
+#define MAX_HEADER_BYTES ((size_t)1 << 20)
+#define POOL_IDLE_MS (2 * MINUTE_MS)
+
+TAILQ_HEAD(call_list, http_call);
+
+/* The connections to one origin. libcurl goes on using an HTTP/2 connection that has silently
+ * died, so after a time-out the pool is retired: it takes no new call, and closes when empty. */
+struct pool {
+    char *origin;
+    struct http_multi *multi;
+    struct call_list calls;
+    uint64_t heard_at;
+    bool retired;
+    LIST_ENTRY(pool) link;
+};
+
+struct http_call {
+    struct http *http;
+    struct http_easy easy;
+    struct pool *pool;      /* set while libcurl has the transfer */
+    struct call_list *list; /* the pool's, or the chores */
+    TAILQ_ENTRY(http_call) link;
+    uint64_t started_at;
+
+    http_data_fn *on_data;
+    http_done_fn *on_done; /* NULL once cancelled */
+    void *arg;
+
+    char *failure;
+    struct buf headers;
+    struct buf body;
+};
+
+struct http {
+    uv_loop_t *loop;
+    LIST_HEAD(, pool) pools;
+    struct call_list chores; /* calls to start, or to end because they failed or were cancelled */
+    struct timer *chore_timer;
+    bool closing;
+};
+
+static void move_call(struct http_call *call, struct call_list *to)
+{
+    if (call->list)
+        TAILQ_REMOVE(call->list, call, link);
+    call->list = to;
+    if (to)
+        TAILQ_INSERT_TAIL(to, call, link);
+}
+
+static void add_chore(struct http_call *call)
+{
+    move_call(call, &call->http->chores);
+    timer_start(call->http->chore_timer, 0);
+}
+
+static void note_failure(struct http_call *call, const char *reason)
+{
+    if (!call->failure)
+        call->failure = xstrdup(reason);
+}
+
+static long status_of(const struct http_call *call)
+{
+    long status = 0;
+
+    curl_easy_getinfo(call->easy.curl, CURLINFO_RESPONSE_CODE, &status);
+    return status;
+}
+
+static void end_call(struct http_call *call)
+{
+    move_call(call, NULL);
+    if (call->on_done && !call->http->closing) {
+        struct http_reply reply = {
+            .failure = call->failure,
+            .status = call->failure ? 0 : status_of(call),
+            .body = call->failure ? STR("") : buf_str(&call->body),
+            .headers = buf_str(&call->headers),
+        };
+        call->on_done(&reply, call->arg);
+    }
+    http_easy_free(&call->easy);
+    buf_free(&call->headers);
+    buf_free(&call->body);
+    free(call->failure);
+    free(call);
+}
+
+static size_t on_header(char *data, size_t size UNUSED, size_t count, void *arg)
+{
+    struct http_call *call = arg;
+    struct str line = { data, count };
+
+    if (call->pool)
+        call->pool->heard_at = clock_ms();
+    if (str_has_prefix(line, STR("HTTP/")))
+        buf_truncate(&call->headers, 0);
+    if (call->headers.len + count > MAX_HEADER_BYTES) {
+        note_failure(call, "the reply's headers are larger than 1 MiB");
+        return 0;
+    }
+    buf_add(&call->headers, line);
+    return count;
+}
+
+static size_t on_body(char *data, size_t size UNUSED, size_t count, void *arg)
+{
+    struct http_call *call = arg;
+    struct str piece = { data, count };
+
+    if (!call->on_done || !call->pool || call->http->closing)
+        return 0;
+    call->pool->heard_at = clock_ms();
+    if (call->on_data && status_of(call) / 100 == 2) {
+        call->on_data(piece, call->arg);
+    } else if (call->body.len + count > MAX_BODY_BYTES) {
+        note_failure(call, "the reply is larger than 64 MiB");
+        return 0;
+    } else {
+        buf_add(&call->body, piece);
+    }
+    return count;
+}
+
+/* Streams are long and may be idle, so they would be the last to notice by themselves. */
+static void fail_streams(struct pool *pool)
+{
+    struct http_call *next;
+
+    for (struct http_call *call = TAILQ_FIRST(&pool->calls); call; call = next) {
+        next = TAILQ_NEXT(call, link);
+        if (call->on_data) {
+            note_failure(call, "the connection has gone silent");
+            add_chore(call);
+        }
+    }
+}
+
+static void on_transfer_end(CURL *easy, CURLcode result)
+{
+    char *owner = NULL;
+
+    curl_easy_getinfo(easy, CURLINFO_PRIVATE, &owner);
+    struct http_call *call = (struct http_call *)owner;
+    struct pool *pool = STEAL(call->pool);
+
+    if (result != CURLE_OK)
+        note_failure(call, http_easy_failure(&call->easy, result));
+    if (result == CURLE_OPERATION_TIMEDOUT) {
+        pool->retired = true;
+        if (pool->heard_at <= call->started_at)
+            fail_streams(pool);
+    }
+    if (pool->retired)
+        timer_start(call->http->chore_timer, 0);
+    end_call(call);
+}
+
+static struct pool *pool_for(struct http *http, const char *origin)
+{
+    struct pool *pool;
+
+    for (pool = LIST_FIRST(&http->pools); pool; pool = LIST_NEXT(pool, link)) {
+        if (!pool->retired && strcmp(pool->origin, origin) == 0)
+            return pool;
+    }
+    pool = xcalloc(1, sizeof(*pool));
+    pool->origin = xstrdup(origin);
+    pool->multi = http_multi_open(http->loop, on_transfer_end);
+    pool->heard_at = clock_ms();
+    TAILQ_INIT(&pool->calls);
+    LIST_INSERT_HEAD(&http->pools, pool, link);
+    return pool;
+}
+
+static void start_call(struct http_call *call)
+{
+    struct pool *pool = pool_for(call->http, call->easy.origin);
+    CURLMcode result = http_multi_add(pool->multi, call->easy.curl);
+
+    if (result != CURLM_OK) {
+        note_failure(call, curl_multi_strerror(result));
+        end_call(call);
+        return;
+    }
+    call->pool = pool;
+    call->started_at = clock_ms();
+    move_call(call, &pool->calls);
+}
+
+static void abandon_call(struct http_call *call)
+{
+    if (call->pool)
+        http_multi_remove(STEAL(call->pool)->multi, call->easy.curl);
+    end_call(call);
+}
+
+static void close_spent_pools(struct http *http)
+{
+    struct pool *next;
+
+    for (struct pool *pool = LIST_FIRST(&http->pools); pool; pool = next) {
+        next = LIST_NEXT(pool, link);
+        while (http->closing && !TAILQ_EMPTY(&pool->calls))
+            abandon_call(TAILQ_FIRST(&pool->calls));
+
+        bool spent = http->closing || pool->retired || clock_ms() - pool->heard_at > POOL_IDLE_MS;
+        if (spent && TAILQ_EMPTY(&pool->calls)) {
+            LIST_REMOVE(pool, link);
+            http_multi_close(pool->multi);
+            free(pool->origin);
+            free(pool);
+        }
+    }
+}
+
+static void on_chores(void *arg)
+{
+    struct http *http = arg;
+
+    while (!TAILQ_EMPTY(&http->chores)) {
+        struct http_call *call = TAILQ_FIRST(&http->chores);
+
+        if (call->failure || !call->on_done || http->closing)
+            abandon_call(call);
+        else
+            start_call(call);
+    }
+    close_spent_pools(http);
+    if (http->closing) {
+        timer_close(http->chore_timer);
+        free(http);
+    }
+}
+
+static void set_up_libcurl(void)
+{
+    /* Not every TLS write to a closed socket can be told to spare the process. */
+    if (signal(SIGPIPE, SIG_IGN) == SIG_ERR || curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
+        abort();
+}
+
+struct http *http_open(uv_loop_t *loop)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    struct http *http = xcalloc(1, sizeof(*http));
+
+    pthread_once(&once, set_up_libcurl);
+    http->loop = loop;
+    http->chore_timer = timer_open(loop, on_chores, http);
+    TAILQ_INIT(&http->chores);
+    return http;
+}
+
+void http_close(struct http *http)
+{
+    if (!http)
+        return;
+    http->closing = true;
+    timer_start(http->chore_timer, 0);
+}
+
+struct http_call *http_send(struct http *http, const struct http_request *request,
+                            http_done_fn *on_done, void *arg)
+{
+    struct http_call *call = xcalloc(1, sizeof(*call));
+    struct err err;
+
+    call->http = http;
+    call->on_data = request->on_data;
+    call->on_done = on_done;
+    call->arg = arg;
+    if (http_easy_prepare(&call->easy, request, &err) < 0)
+        note_failure(call, err.text);
+
+    CURL *curl = call->easy.curl;
+    curl_easy_setopt(curl, CURLOPT_PRIVATE, call);
+    curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
+    curl_easy_setopt(curl, CURLOPT_HEADERDATA, call);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, call);
+    add_chore(call);
+    return call;
+}
+
+void http_cancel(struct http_call *call)
+{
+    if (!call)
+        return;
+    call->on_done = NULL;
+    add_chore(call);
+}
+
+struct str http_header(const struct http_reply *reply, const char *name)
+{
+    struct str rest = reply->headers;
+    struct str wanted = str_of(name);
+    struct str line;
+
+    while (str_split(&rest, '\n', &line)) {
+        if (line.len > wanted.len && line.ptr[wanted.len] == ':' &&
+            str_equal_fold(str_slice(line, 0, wanted.len), wanted))
+            return str_trim(str_slice(line, wanted.len + 1, line.len));
+    }
+    return STR("");
+}

@@ -1,0 +1,172 @@
+#include "support/http_easy.h"
+
+#include <ctype.h>
+
+#include "support/clock.h"
+
+#define CONNECT_TIMEOUT_MS (30 * SECOND_MS)
+
+static void free_url(CURLU **url)
+{
+    curl_url_cleanup(*url);
+}
+
+static void free_part(char **part)
+{
+    curl_free(*part);
+}
+
+static void append(struct curl_slist **list, const char *line)
+{
+    *list = curl_slist_append(*list, line);
+    if (!*list)
+        abort();
+}
+
+static int add_headers(struct http_easy *easy, const char *const *headers, struct err *err)
+{
+    for (; headers && *headers; headers++) {
+        for (const char *c = *headers; *c; c++) {
+            if (iscntrl((unsigned char)*c) && *c != '\t')
+                return err_set(err, "the %.*s header holds a line break or a control character",
+                               (int)strcspn(*headers, ":\r\n"), *headers);
+        }
+        append(&easy->headers, *headers);
+    }
+    append(&easy->headers, "Expect:");
+    return 0;
+}
+
+/* libcurl checks a certificate against the URL's host, so the URL gets the name to check, while
+ * the connection and the Host header keep the address. */
+static int rename_server(struct http_easy *easy, CURLU *url, const char *address, const char *name,
+                         struct err *err)
+{
+    autofree char *route = xformat("::%s", address);
+    autofree char *host = xformat("Host: %s", address);
+
+    if (curl_url_set(url, CURLUPART_HOST, name, 0) != CURLUE_OK)
+        return err_set(err, "the TLS server name is not a host name");
+    append(&easy->connect_to, route);
+    append(&easy->headers, host);
+    curl_easy_setopt(easy->curl, CURLOPT_CONNECT_TO, easy->connect_to);
+    return 0;
+}
+
+static int set_url(struct http_easy *easy, const struct http_request *request, struct err *err)
+{
+    CLEANUP(free_url) CURLU *url = curl_url();
+    CLEANUP(free_part) char *scheme = NULL;
+    CLEANUP(free_part) char *host = NULL;
+    CLEANUP(free_part) char *port = NULL;
+    CLEANUP(free_part) char *whole = NULL;
+
+    if (curl_url_set(url, CURLUPART_URL, request->url, CURLU_PATH_AS_IS) != CURLUE_OK ||
+        curl_url_get(url, CURLUPART_SCHEME, &scheme, 0) != CURLUE_OK ||
+        (strcmp(scheme, "http") != 0 && strcmp(scheme, "https") != 0) ||
+        curl_url_get(url, CURLUPART_HOST, &host, 0) != CURLUE_OK ||
+        curl_url_get(url, CURLUPART_PORT, &port, CURLU_DEFAULT_PORT) != CURLUE_OK)
+        return err_set(err, "not a valid http or https URL");
+
+    autofree char *address = xformat("%s:%s", host, port);
+    const char *name = request->tls.server_name;
+    if (strcmp(scheme, "https") == 0) {
+        /* Wait to learn whether a connection being made can be shared. */
+        curl_easy_setopt(easy->curl, CURLOPT_PIPEWAIT, 1L);
+        if (name && *name && rename_server(easy, url, address, name, err) < 0)
+            return -1;
+    }
+    curl_url_get(url, CURLUPART_URL, &whole, 0);
+    curl_easy_setopt(easy->curl, CURLOPT_URL, whole);
+    curl_easy_setopt(easy->curl, CURLOPT_PATH_AS_IS, 1L);
+    easy->origin = xformat("%s://%s", scheme, address);
+    return 0;
+}
+
+static void set_pem(CURL *curl, CURLoption option, struct str pem)
+{
+    struct curl_blob blob = { (void *)pem.ptr, pem.len, CURL_BLOB_COPY };
+
+    if (pem.len > 0)
+        curl_easy_setopt(curl, option, &blob);
+}
+
+static void set_tls(CURL *curl, const struct http_tls *tls)
+{
+    curl_easy_setopt(curl, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
+    set_pem(curl, CURLOPT_CAINFO_BLOB, tls->ca);
+    set_pem(curl, CURLOPT_SSLCERT_BLOB, tls->client_certificate);
+    set_pem(curl, CURLOPT_SSLKEY_BLOB, tls->client_key);
+    if (tls->ca.len > 0 || tls->insecure) {
+        curl_easy_setopt(curl, CURLOPT_CAINFO, (char *)NULL);
+        curl_easy_setopt(curl, CURLOPT_CAPATH, (char *)NULL);
+    }
+    if (tls->insecure) {
+        curl_easy_setopt(curl, CURLOPT_SSL_VERIFYPEER, 0L);
+        curl_easy_setopt(curl, CURLOPT_SSL_VERIFYHOST, 0L);
+    }
+}
+
+static void set_method(CURL *curl, const char *method, struct str body)
+{
+    if (!method || strcmp(method, "GET") == 0)
+        return;
+    if (strcmp(method, "HEAD") == 0) {
+        curl_easy_setopt(curl, CURLOPT_NOBODY, 1L);
+        return;
+    }
+    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, method);
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)body.len);
+    curl_easy_setopt(curl, CURLOPT_COPYPOSTFIELDS, body.len > 0 ? body.ptr : "");
+}
+
+static void set_transport(CURL *curl, const struct http_request *request)
+{
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS,
+                     (long)(request->timeout_ms ? request->timeout_ms : MINUTE_MS));
+    curl_easy_setopt(curl, CURLOPT_PROXY, request->proxy);
+    curl_easy_setopt(curl, CURLOPT_NOPROXY, request->no_proxy);
+    curl_easy_setopt(curl, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    if (!request->uncompressed)
+        curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "gzip");
+#if CURL_AT_LEAST_VERSION(7, 87, 0)
+    /* Otherwise, ending a transfer blocks the loop until its name lookup returns. */
+    curl_easy_setopt(curl, CURLOPT_QUICK_EXIT, 1L);
+#endif
+}
+
+int http_easy_prepare(struct http_easy *easy, const struct http_request *request, struct err *err)
+{
+    easy->curl = curl_easy_init();
+    if (!easy->curl)
+        abort();
+    if (set_url(easy, request, err) < 0 || add_headers(easy, request->headers, err) < 0)
+        return -1;
+    curl_easy_setopt(easy->curl, CURLOPT_ERRORBUFFER, easy->detail);
+    curl_easy_setopt(easy->curl, CURLOPT_USERAGENT, "appsetd");
+    curl_easy_setopt(easy->curl, CURLOPT_HTTPHEADER, easy->headers);
+    set_method(easy->curl, request->method, request->body);
+    set_tls(easy->curl, &request->tls);
+    set_transport(easy->curl, request);
+    return 0;
+}
+
+void http_easy_free(struct http_easy *easy)
+{
+    curl_easy_cleanup(easy->curl);
+    curl_slist_free_all(easy->headers);
+    curl_slist_free_all(easy->connect_to);
+    free(easy->origin);
+}
+
+const char *http_easy_failure(const struct http_easy *easy, CURLcode result)
+{
+    /* Timings would make each report of one fault differ; a proxy's URL may be quoted whole. */
+    bool plain = result == CURLE_OPERATION_TIMEDOUT || result == CURLE_COULDNT_CONNECT ||
+                 result == CURLE_COULDNT_RESOLVE_PROXY || strchr(easy->detail, '@');
+
+    return plain || !easy->detail[0] ? curl_easy_strerror(result) : easy->detail;
+}

@@ -1,0 +1,20 @@
+/* http_easy.h: a request as a libcurl easy handle. */
+#pragma once
+#include <curl/curl.h>
+
+#include "support/http.h"
+
+struct http_easy {
+    CURL *curl;
+    char *origin; /* "https://host:443" */
+    struct curl_slist *headers;
+    struct curl_slist *connect_to;
+    char detail[CURL_ERROR_SIZE];
+};
+
+/* `easy` starts as zero, must not move, and is to be freed even after a failure. */
+int http_easy_prepare(struct http_easy *easy, const struct http_request *request, struct err *err);
+void http_easy_free(struct http_easy *easy);
+
+/* Why the transfer failed, without any credentials of a URL. */
+const char *http_easy_failure(const struct http_easy *easy, CURLcode result);

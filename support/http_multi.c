@@ -1,0 +1,147 @@
+#include "support/http_multi.h"
+
+#include <sys/queue.h>
+
+#include "support/alloc.h"
+#include "support/timer.h"
+
+struct polled_socket {
+    uv_poll_t poll;
+    curl_socket_t fd;
+    struct http_multi *multi;
+    LIST_ENTRY(polled_socket) link;
+};
+
+struct http_multi {
+    uv_loop_t *loop;
+    CURLM *curl;
+    struct timer *timer;
+    http_multi_fn *on_end;
+    LIST_HEAD(, polled_socket) sockets;
+};
+
+static void act(struct http_multi *multi, curl_socket_t fd, int events)
+{
+    int count;
+    CURLMsg *message;
+
+    curl_multi_socket_action(multi->curl, fd, events, &count);
+    while ((message = curl_multi_info_read(multi->curl, &count)) != NULL) {
+        CURL *easy = message->easy_handle;
+        CURLcode result = message->data.result;
+
+        http_multi_remove(multi, easy);
+        multi->on_end(easy, result);
+    }
+}
+
+static void on_timer(void *arg)
+{
+    act(arg, CURL_SOCKET_TIMEOUT, 0);
+}
+
+static void on_poll(uv_poll_t *poll, int status, int events)
+{
+    struct polled_socket *polled = poll->data;
+
+    /* On an error, libcurl learns the cause by trying the socket. */
+    if (status < 0)
+        events = UV_READABLE | UV_WRITABLE;
+    act(polled->multi, polled->fd,
+        (events & UV_READABLE ? CURL_CSELECT_IN : 0) |
+            (events & UV_WRITABLE ? CURL_CSELECT_OUT : 0));
+}
+
+static void on_poll_closed(uv_handle_t *handle)
+{
+    free(handle->data);
+}
+
+static void socket_close(struct polled_socket *polled)
+{
+    LIST_REMOVE(polled, link);
+    uv_close((uv_handle_t *)&polled->poll, on_poll_closed);
+}
+
+static struct polled_socket *socket_open(struct http_multi *multi, curl_socket_t fd)
+{
+    struct polled_socket *polled = xcalloc(1, sizeof(*polled));
+
+    if (uv_poll_init_socket(multi->loop, &polled->poll, fd) < 0) {
+        free(polled);
+        return NULL;
+    }
+    polled->poll.data = polled;
+    polled->fd = fd;
+    polled->multi = multi;
+    LIST_INSERT_HEAD(&multi->sockets, polled, link);
+    curl_multi_assign(multi->curl, fd, polled);
+    return polled;
+}
+
+static int on_socket_wanted(CURL *easy UNUSED, curl_socket_t fd, int what, void *arg, void *known)
+{
+    if (what == CURL_POLL_REMOVE) {
+        if (known)
+            socket_close(known);
+        return 0;
+    }
+    /* A socket that cannot be polled leaves its transfers to time out. */
+    struct polled_socket *polled = known ? known : socket_open(arg, fd);
+    if (polled)
+        uv_poll_start(&polled->poll,
+                      (what & CURL_POLL_IN ? UV_READABLE : 0) |
+                          (what & CURL_POLL_OUT ? UV_WRITABLE : 0),
+                      on_poll);
+    return 0;
+}
+
+static int on_timer_wanted(CURLM *curl UNUSED, long delay_ms, void *arg)
+{
+    struct http_multi *multi = arg;
+
+    if (delay_ms < 0)
+        timer_stop(multi->timer);
+    else
+        timer_start(multi->timer, (uint64_t)delay_ms);
+    return 0;
+}
+
+struct http_multi *http_multi_open(uv_loop_t *loop, http_multi_fn *on_end)
+{
+    struct http_multi *multi = xcalloc(1, sizeof(*multi));
+
+    multi->loop = loop;
+    multi->on_end = on_end;
+    multi->timer = timer_open(loop, on_timer, multi);
+    multi->curl = curl_multi_init();
+    if (!multi->curl)
+        abort();
+    curl_multi_setopt(multi->curl, CURLMOPT_SOCKETFUNCTION, on_socket_wanted);
+    curl_multi_setopt(multi->curl, CURLMOPT_SOCKETDATA, multi);
+    curl_multi_setopt(multi->curl, CURLMOPT_TIMERFUNCTION, on_timer_wanted);
+    curl_multi_setopt(multi->curl, CURLMOPT_TIMERDATA, multi);
+    /* The server's own limit is the one that should count. */
+    curl_multi_setopt(multi->curl, CURLMOPT_MAX_CONCURRENT_STREAMS, 1000L);
+    curl_multi_setopt(multi->curl, CURLMOPT_MAXCONNECTS, 32L);
+    return multi;
+}
+
+void http_multi_close(struct http_multi *multi)
+{
+    curl_multi_cleanup(multi->curl);
+    while (!LIST_EMPTY(&multi->sockets))
+        socket_close(LIST_FIRST(&multi->sockets));
+    timer_close(multi->timer);
+    free(multi);
+}
+
+CURLMcode http_multi_add(struct http_multi *multi, CURL *easy)
+{
+    return curl_multi_add_handle(multi->curl, easy);
+}
+
+void http_multi_remove(struct http_multi *multi, CURL *easy)
+{
+    curl_multi_remove_handle(multi->curl, easy);
+}

@@ -1,0 +1,16 @@
+/* http_multi.h: one libcurl multi handle, and so one set of connections, driven by the loop. */
+#pragma once
+#include <curl/curl.h>
+#include <uv.h>
+
+struct http_multi;
+
+/* The transfer has already been removed. */
+typedef void http_multi_fn(CURL *easy, CURLcode result);
+
+/* None of these may be called from libcurl's callbacks, nor http_multi_close() from `on_end`. */
+struct http_multi *http_multi_open(uv_loop_t *loop, http_multi_fn *on_end);
+/* Remove every transfer first. */
+void http_multi_close(struct http_multi *multi);
+CURLMcode http_multi_add(struct http_multi *multi, CURL *easy);
+void http_multi_remove(struct http_multi *multi, CURL *easy);
