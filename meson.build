@@ -13,6 +13,20 @@ add_project_arguments(
     language: 'c',
 )
 
+if get_option('optimization') != '0' and get_option('b_sanitize') == 'none'
+    add_project_arguments(
+        '-U_FORTIFY_SOURCE',
+        '-D_FORTIFY_SOURCE=2',
+        '-fstack-protector-strong',
+        cc.get_supported_arguments('-fstack-clash-protection', '-fcf-protection'),
+        language: 'c',
+    )
+    add_project_link_arguments('-Wl,-z,relro,-z,now,-z,noexecstack', language: 'c')
+endif
+if get_option('fuzz')
+    add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
+
 libraries = [
     dependency('jansson', version: '>= 2.14'),
     dependency('libcrypt'),
@@ -51,4 +65,5 @@ engine = declare_dependency(
 )
 
 subdir('cli')
+subdir('manifests/generate')
 subdir('tests')

@@ -1,2 +1,4 @@
 sources += files(
+    'fields.c',
+    'scm/fields.c',
 )
