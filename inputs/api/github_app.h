@@ -19,3 +19,13 @@ struct github_app {
 /* Copies `app`. `fn` gets {"token": TEXT}; see grant.h for its terms and for cancelling. */
 struct grant_wait *github_app_token(struct inputs *inputs, const struct github_app *app,
                                     grant_fn *fn, void *arg);
+
+/* Makes each request on `connection` carry a token of the app. */
+void github_app_attach(json_t *connection, const struct github_app *app);
+
+extern const struct grant_kind github_app_grant;
+
+/* Appends the root of the REST API, without a final slash. `api` is as in struct github_app. */
+void github_add_api_root(struct buf *out, const char *api);
+/* What every request to GitHub carries, as in struct http_request. */
+extern const char *const github_headers[];

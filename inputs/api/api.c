@@ -1,0 +1,97 @@
+#include "inputs/api/api.h"
+
+#include "inputs/api/pager.h"
+#include "support/clock.h"
+
+#define MAX_READS 4
+#define ABSENCE_LIFE_MS (6 * HOUR_MS)
+
+struct poll {
+    struct pager *pager;
+    json_t *delivered;
+    uint64_t delivered_at;
+    json_t *doubted; /* in this fetch: the latest answer that had lost an item */
+    unsigned reads;
+};
+
+static bool has_lost_item(const struct shape *shape, const json_t *before, const json_t *after)
+{
+    json_auto_t *keys = json_object();
+
+    for (size_t i = 0; i < json_array_size(after); i++)
+        pager_note_item(keys, shape, json_array_get(after, i));
+    for (size_t i = 0; i < json_array_size(before); i++)
+        if (pager_note_item(keys, shape, json_array_get(before, i)))
+            return true;
+    return false;
+}
+
+/* When an item is removed between the requests for two pages, another slips back across the
+ * boundary and is never seen. So a loss is believed only once a further read loses nothing more. */
+static void on_read(const struct pager_result *result, void *arg)
+{
+    struct input *input = arg;
+    struct poll *poll = input_state(input);
+    const struct shape *shape = query_unpack(input_request(input)).shape;
+    json_auto_t *doubted = STEAL(poll->doubted);
+    json_auto_t *answer = result->answer;
+
+    if (!answer) {
+        input_fail(input, &result->err, result->retry_after_ms);
+    } else if (result->pages < 2 ||
+               !has_lost_item(shape, doubted ? doubted : poll->delivered, answer)) {
+        json_decref(poll->delivered);
+        poll->delivered = json_incref(answer);
+        poll->delivered_at = clock_ms();
+        input_deliver(input, json_incref(answer));
+    } else if (++poll->reads < MAX_READS) {
+        poll->doubted = json_incref(answer);
+        pager_read(poll->pager);
+    } else {
+        struct err err;
+        err_write(&err, "the provider's list lost items in each of %d reads in a row", MAX_READS);
+        input_fail(input, &err, 0);
+    }
+}
+
+static void fetch(struct input *input)
+{
+    struct poll *poll = input_state(input);
+    if (!poll) {
+        poll = xcalloc(1, sizeof(*poll));
+        poll->pager = pager_open(input_owner(input), input_request(input), on_read, input);
+        input_set_state(input, poll);
+    }
+
+    if (query_unpack(input_request(input)).version && json_is_null(poll->delivered) &&
+        clock_ms() < poll->delivered_at + ABSENCE_LIFE_MS) {
+        input_deliver(input, json_null());
+        return;
+    }
+    poll->reads = 0;
+    pager_read(poll->pager);
+}
+
+static void release(struct input *input)
+{
+    struct poll *poll = input_state(input);
+    if (!poll)
+        return;
+    pager_close(poll->pager);
+    json_decref(poll->delivered);
+    json_decref(poll->doubted);
+    free(poll);
+}
+
+static const struct input_kind api_kind = { "api", INPUT_POLLED, fetch, release };
+
+int api_get(struct reading *reading, const struct query *query, const json_t **out, struct err *err)
+{
+    json_auto_t *request = query_pack(query);
+    const json_t *answer = NULL;
+
+    if (reading_get(reading, &api_kind, request, &answer, err) < 0)
+        return -1;
+    *out = json_is_null(answer) ? NULL : answer;
+    return 0;
+}

@@ -1,0 +1,220 @@
+#include "inputs/api/aws.h"
+
+#include "inputs/api/reply.h"
+#include "inputs/api/sigv4.h"
+#include "support/clock.h"
+#include "support/file.h"
+
+static const struct aws_service sts = { "sts", "AWS_ENDPOINT_URL_STS",
+                                        "Content-Type: application/x-www-form-urlencoded" };
+
+static const struct shape sts_shape = { .form = SHAPE_TEXT };
+
+static const struct shape pod_identity_shape = {
+    .fields = (const struct field[]){ { "id", "AccessKeyId", FIELD_TEXT, FIELD_REQUIRED },
+                                      { "secret", "SecretAccessKey", FIELD_TEXT, FIELD_REQUIRED },
+                                      { "session", "Token", FIELD_TEXT, FIELD_OPTIONAL },
+                                      { "expires", "Expiration", FIELD_TEXT, FIELD_OPTIONAL },
+                                      { 0 } },
+};
+
+static const char *variable_or(const char *name, const char *fallback)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : fallback;
+}
+
+static const char *variable(const char *name)
+{
+    return variable_or(name, "");
+}
+
+static void add_endpoint(struct buf *url, const struct aws_service *service, const char *region)
+{
+    const char *given = variable_or(service->endpoint_variable, variable("AWS_ENDPOINT_URL"));
+    bool fips = str_equal_fold(str_of(variable("AWS_USE_FIPS_ENDPOINT")), STR("true"));
+    bool china = str_has_prefix(str_of(region), STR("cn-"));
+
+    if (*given)
+        buf_add_text(url, given);
+    else
+        buf_format(url, "https://%s%s.%s.amazonaws.com%s/", service->name, fips ? "-fips" : "",
+                   region, china ? ".cn" : "");
+}
+
+static json_t *unsigned_connection(const struct aws_service *service)
+{
+    return connection_new("aws", (const char *const[]){ service->content_type, NULL });
+}
+
+int aws_connect(const struct aws_service *service, const char *region, const char *role,
+                struct buf *url, json_t **connection, struct err *err)
+{
+    if (!*region)
+        region = variable_or("AWS_REGION", variable("AWS_DEFAULT_REGION"));
+    if (!*region)
+        return err_set(err, "region: not set here, nor in AWS_REGION");
+    /* It becomes part of a host name. */
+    if (region[strspn(region, "abcdefghijklmnopqrstuvwxyz0123456789-")])
+        return err_set(err, "region: \"%s\" is not the name of an AWS region", region);
+
+    add_endpoint(url, service, region);
+    *connection = unsigned_connection(service);
+    json_object_set_new(*connection, "service", json_string(service->name));
+    json_object_set_new(
+        *connection, aws_grant.name,
+        json_pack("{ss so}", "region", region, "role", json_from_str(str_of(role))));
+    return 0;
+}
+
+static void deliver(struct grant *grant, struct str id, struct str secret, struct str session,
+                    struct str expiration)
+{
+    int64_t expires = 0;
+    struct err err;
+
+    if (id.len == 0 || secret.len == 0) {
+        err_write(&err, "the reply holds no access key");
+        grant_fail(grant, &err);
+        return;
+    }
+    if (!timestamp_parse(expiration, &expires))
+        expires = 0;
+    grant_deliver(grant,
+                  json_pack("{so so so}", "id", json_from_str(id), "secret", json_from_str(secret),
+                            "session", json_from_str(session)),
+                  expires);
+}
+
+static void on_sts(struct grant *grant, const json_t *answer)
+{
+    struct str xml = json_str(answer);
+    deliver(grant, xml_element(xml, "AccessKeyId"), xml_element(xml, "SecretAccessKey"),
+            xml_element(xml, "SessionToken"), xml_element(xml, "Expiration"));
+}
+
+static void on_pod_identity(struct grant *grant, const json_t *answer)
+{
+    deliver(grant, json_str(json_at(answer, "id")), json_str(json_at(answer, "secret")),
+            json_str(json_at(answer, "session")), json_str(json_at(answer, "expires")));
+}
+
+static void add_parameter(struct buf *form, const char *name, struct str value)
+{
+    buf_format(form, "&%s=", name);
+    buf_add_url_escaped(form, value, "");
+}
+
+static void start_form(struct buf *form, const char *action, const char *role)
+{
+    buf_format(form, "Action=%s&Version=2011-06-15", action);
+    add_parameter(form, "RoleArn", str_of(role));
+    add_parameter(form, "RoleSessionName", str_of(variable_or("AWS_ROLE_SESSION_NAME", "appsetd")));
+}
+
+static void ask_sts(struct grant *grant, const json_t *connection, const struct buf *url,
+                    const struct buf *form)
+{
+    json_auto_t *body = json_from_str(buf_str(form));
+    struct query query = { connection, &sts_shape, buf_text(url), .body = body };
+    grant_ask(grant, &query, on_sts);
+}
+
+static int assume_role(struct grant *grant, const char *region, const char *role, struct err *err)
+{
+    json_auto_t *connection = NULL;
+    autobuf url = { 0 };
+    autobuf form = { 0 };
+
+    if (aws_connect(&sts, region, "", &url, &connection, err) < 0)
+        return -1;
+    start_form(&form, "AssumeRole", role);
+    ask_sts(grant, connection, &url, &form);
+    return 0;
+}
+
+static int use_web_identity(struct grant *grant, const char *region, struct err *err)
+{
+    autobuf token = { 0 };
+    autobuf url = { 0 };
+    autobuf form = { 0 };
+
+    if (!*variable("AWS_ROLE_ARN"))
+        return err_set(err, "AWS_WEB_IDENTITY_TOKEN_FILE is set, but AWS_ROLE_ARN is not");
+    if (file_read(variable("AWS_WEB_IDENTITY_TOKEN_FILE"), &token, err) < 0)
+        return err_wrap(err, "AWS_WEB_IDENTITY_TOKEN_FILE");
+
+    json_auto_t *connection = unsigned_connection(&sts);
+    connection_add_secret(connection, buf_str(&token));
+    add_endpoint(&url, &sts, region);
+    start_form(&form, "AssumeRoleWithWebIdentity", variable("AWS_ROLE_ARN"));
+    add_parameter(&form, "WebIdentityToken", str_trim(buf_str(&token)));
+    ask_sts(grant, connection, &url, &form);
+    return 0;
+}
+
+static int use_pod_identity(struct grant *grant, struct err *err)
+{
+    const char *token_file = variable("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE");
+    autobuf token = { 0 };
+
+    if (!*token_file)
+        buf_add_text(&token, variable("AWS_CONTAINER_AUTHORIZATION_TOKEN"));
+    else if (file_read(token_file, &token, err) < 0)
+        return err_wrap(err, "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE");
+
+    json_auto_t *connection = connection_new("aws", NULL);
+    connection_set_token(connection, "Authorization: ", buf_str(&token));
+    connection_set_proxy(connection, NULL, "*"); /* the agent runs on this node */
+
+    struct query query = { .connection = connection,
+                           .shape = &pod_identity_shape,
+                           .url = variable("AWS_CONTAINER_CREDENTIALS_FULL_URI") };
+    grant_ask(grant, &query, on_pod_identity);
+    return 0;
+}
+
+/* In the order of the AWS SDKs. */
+static int choose_source(struct grant *grant, struct err *err)
+{
+    const char *region = json_text_at(grant_request(grant), "region");
+    const char *role = json_text_at(grant_request(grant), "role");
+    struct str id = str_of(variable("AWS_ACCESS_KEY_ID"));
+    struct str secret = str_of(variable("AWS_SECRET_ACCESS_KEY"));
+
+    if (*role)
+        return assume_role(grant, region, role, err);
+    if (id.len > 0 && secret.len > 0) {
+        deliver(grant, id, secret, str_of(variable("AWS_SESSION_TOKEN")), STR(""));
+        return 0;
+    }
+    if (*variable("AWS_WEB_IDENTITY_TOKEN_FILE"))
+        return use_web_identity(grant, region, err);
+    if (*variable("AWS_CONTAINER_CREDENTIALS_FULL_URI"))
+        return use_pod_identity(grant, err);
+    return err_set(err, "none found; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or give the "
+                        "service account a role or a pod identity");
+}
+
+static void obtain(struct grant *grant)
+{
+    struct err err;
+    if (choose_source(grant, &err) < 0)
+        grant_fail(grant, &err);
+}
+
+static void authorize(const json_t *credentials, const struct exchange_request *request,
+                      const struct url *url, json_t *headers)
+{
+    struct sigv4 signing = {
+        .key_id = json_text_at(credentials, "id"),
+        .secret = json_text_at(credentials, "secret"),
+        .session = json_text_at(credentials, "session"),
+        .region = json_text_at(request->connection, aws_grant.name, "region"),
+        .service = json_text_at(request->connection, "service"),
+        .now = clock_unix(),
+    };
+    sigv4_sign_post(&signing, url, str_of(request->body), headers);
+}
+
+const struct grant_kind aws_grant = { "AWS credentials", obtain, authorize };

@@ -1,0 +1,263 @@
+#include "inputs/api/exchange.h"
+
+#include "inputs/api/aws.h"
+#include "inputs/api/github_app.h"
+#include "inputs/api/meter.h"
+#include "inputs/api/quota.h"
+#include "inputs/api/reply.h"
+#include "inputs/api/turn.h"
+#include "support/clock.h"
+#include "support/timer.h"
+
+#define MAX_REDIRECTS 5
+#define MAX_RETRIES 3
+/* A longer pause fails the request at once, so that the set says why it is held up. */
+#define MAX_WAIT_MS (10 * SECOND_MS)
+
+/* Credentials that expire. The connection holds the grant's request under the kind's name. */
+static const struct grant_kind *const grant_kinds[] = { &github_app_grant, &aws_grant };
+
+struct exchange {
+    struct inputs *inputs;
+    struct exchange_request request; /* borrows from `held` */
+    json_t *held;
+    struct url url;
+    struct digest account;
+    const struct grant_kind *grant_kind;
+    json_t *credentials;
+
+    struct timer *timer;
+    struct grant_wait *wait;
+    struct turn *turn;
+    struct http_call *call;
+    uint64_t sent_at;
+    unsigned redirects;
+    unsigned retries;
+    bool renewed; /* its credentials, after a 401 */
+
+    exchange_fn *on_done;
+    void *arg;
+};
+
+void exchange_cancel(struct exchange *exchange)
+{
+    if (!exchange)
+        return;
+    timer_close(exchange->timer);
+    grant_cancel(exchange->wait);
+    http_cancel(exchange->call);
+    turn_end(exchange->turn);
+    url_free(&exchange->url);
+    json_decref(exchange->credentials);
+    json_decref(exchange->held);
+    free(exchange);
+}
+
+static void finish(struct exchange *exchange, struct exchange_result *result)
+{
+    exchange->on_done(result, exchange->arg);
+    exchange_cancel(exchange);
+}
+
+static void fail(struct exchange *exchange, const struct err *err, uint64_t retry_after_ms)
+{
+    finish(exchange, &(struct exchange_result){ .err = *err, .retry_after_ms = retry_after_ms });
+}
+
+static void fail_paused(struct exchange *exchange, struct pause pause)
+{
+    struct err err;
+    err_write(&err, "%s; no request is sent before %s", pause.reason,
+              timestamp_format(clock_unix() + (int64_t)(pause.ms / SECOND_MS)).text);
+    fail(exchange, &err, pause.ms);
+}
+
+static bool is_redirect(const struct exchange *exchange, long status)
+{
+    if (status == 307 || status == 308)
+        return true;
+    return !exchange->request.body && status >= 301 && status <= 303;
+}
+
+static int redirect(struct exchange *exchange, const struct http_reply *reply, struct err *err)
+{
+    autofree char *location = str_dup(http_header(reply, "Location"));
+    struct url next = { 0 };
+
+    if (!*location)
+        return err_set(err, "HTTP %ld names no location", reply->status);
+    if (++exchange->redirects > MAX_REDIRECTS)
+        return err_set(err, "more than %d redirects", MAX_REDIRECTS);
+    if (url_follow(&exchange->url, location, &next, err) < 0)
+        return err_wrap(err, "redirect");
+    url_free(&exchange->url);
+    exchange->url = next;
+    return 0;
+}
+
+static void hand_over(struct exchange *exchange, const struct http_reply *reply)
+{
+    struct exchange_result result = { .reply = reply, .url = &exchange->url };
+
+    if (reply->status / 100 != 2) {
+        json_auto_t *secrets = json_copy(json_at(exchange->request.connection, "secrets"));
+        const char *key;
+        json_t *value;
+        json_object_foreach(exchange->credentials, key, value)
+            json_array_append(secrets, value);
+        fault_describe(reply, secrets, &result.err);
+    }
+    finish(exchange, &result);
+}
+
+static void on_reply(const struct http_reply *reply, void *arg)
+{
+    struct exchange *exchange = arg;
+    struct err err;
+
+    exchange->call = NULL;
+    turn_end(STEAL(exchange->turn));
+    meter_record(&exchange->request, &exchange->url, reply, clock_ms() - exchange->sent_at);
+    bool limited = quota_note(exchange->inputs, exchange->account, reply);
+
+    if (reply->failure) {
+        err_write(&err, "%s", reply->failure);
+        fail(exchange, &err, 0);
+    } else if (limited) {
+        if (json_at(exchange->request.connection, "once") || ++exchange->retries > MAX_RETRIES)
+            fail_paused(exchange, quota_pause(exchange->inputs, exchange->account));
+        else
+            timer_start(exchange->timer, 0);
+    } else if (is_redirect(exchange, reply->status)) {
+        if (redirect(exchange, reply, &err) < 0)
+            fail(exchange, &err, 0);
+        else
+            timer_start(exchange->timer, 0);
+    } else if (reply->status == 401 && exchange->credentials && !exchange->renewed) {
+        exchange->renewed = true;
+        grant_forget(exchange->inputs, exchange->credentials);
+        timer_start(exchange->timer, 0);
+    } else {
+        hand_over(exchange, reply);
+    }
+}
+
+/* A new array of "Name: value". */
+static json_t *collect_headers(const struct exchange *exchange)
+{
+    const struct exchange_request *request = &exchange->request;
+    json_t *headers = json_copy(json_at(request->connection, "headers"));
+
+    if (request->etag)
+        json_array_append_new(headers, json_sprintf("If-None-Match: %s", request->etag));
+    if (request->target)
+        json_array_append_new(headers, json_sprintf("X-Amz-Target: %s", request->target));
+    if (exchange->grant_kind)
+        exchange->grant_kind->authorize(exchange->credentials, request, &exchange->url, headers);
+    return headers;
+}
+
+static void send_now(struct exchange *exchange)
+{
+    json_auto_t *headers = collect_headers(exchange);
+    autofree const char **lines = xcalloc(json_array_size(headers) + 1, sizeof(*lines));
+    for (size_t i = 0; i < json_array_size(headers); i++)
+        lines[i] = json_text(json_array_get(headers, i));
+
+    struct http_request request = { .method = exchange_method(&exchange->request),
+                                    .url = exchange->url.text,
+                                    .headers = lines,
+                                    .body = str_of(exchange->request.body) };
+    connection_apply(exchange->request.connection, &request);
+    exchange->sent_at = clock_ms();
+    exchange->call = http_send(inputs_http(exchange->inputs), &request, on_reply, exchange);
+}
+
+static void on_turn(void *arg)
+{
+    struct exchange *exchange = arg;
+    struct pause pause = quota_pause(exchange->inputs, exchange->account);
+
+    if (pause.ms == 0) {
+        send_now(exchange);
+    } else if (pause.ms > MAX_WAIT_MS) {
+        fail_paused(exchange, pause);
+    } else {
+        turn_end(STEAL(exchange->turn));
+        timer_start(exchange->timer, pause.ms);
+    }
+}
+
+static void queue_up(struct exchange *exchange)
+{
+    exchange->turn = turn_take(exchange->inputs, exchange->url.origin, on_turn, exchange);
+}
+
+static void on_credentials(const json_t *credentials, const struct err *failure, void *arg)
+{
+    struct exchange *exchange = arg;
+
+    exchange->wait = NULL;
+    if (failure) {
+        fail(exchange, failure, 0);
+        return;
+    }
+    json_decref(exchange->credentials);
+    exchange->credentials = json_share(credentials);
+    queue_up(exchange);
+}
+
+/* Every attempt starts here. Credentials come before the turn: getting them may need one too. */
+static void on_attempt(void *arg)
+{
+    struct exchange *exchange = arg;
+    const struct grant_kind *kind = exchange->grant_kind;
+    struct err err;
+
+    if (!exchange->url.text && url_parse(exchange->request.url, NULL, &exchange->url, &err) < 0) {
+        fail(exchange, &err, 0);
+        return;
+    }
+
+    json_auto_t *account = json_pack("[oO]", json_from_str(str_of(exchange->url.origin)),
+                                     exchange->request.connection);
+    exchange->account = digest_of_json(account);
+    if (kind)
+        exchange->wait =
+            grant_get(exchange->inputs, kind, json_at(exchange->request.connection, kind->name),
+                      on_credentials, exchange);
+    else
+        queue_up(exchange);
+}
+
+static const char *hold_text(json_t *held, const char *text)
+{
+    if (!text)
+        return NULL;
+    json_t *copy = json_from_str(str_of(text));
+    json_array_append_new(held, copy);
+    return json_text(copy);
+}
+
+struct exchange *exchange_start(struct inputs *inputs, const struct exchange_request *request,
+                                exchange_fn *on_done, void *arg)
+{
+    struct exchange *exchange = xmalloc(sizeof(*exchange));
+    json_t *held = json_pack("[O]", request->connection);
+
+    *exchange = (struct exchange){
+        .inputs = inputs,
+        .request = { request->connection, hold_text(held, request->url),
+                     hold_text(held, request->body), hold_text(held, request->target),
+                     hold_text(held, request->etag) },
+        .held = held,
+        .timer = timer_open(inputs_loop(inputs), on_attempt, exchange),
+        .on_done = on_done,
+        .arg = arg,
+    };
+    for (size_t i = 0; i < COUNT(grant_kinds); i++)
+        if (json_at(request->connection, grant_kinds[i]->name))
+            exchange->grant_kind = grant_kinds[i];
+    timer_start(exchange->timer, 0);
+    return exchange;
+}

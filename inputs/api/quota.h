@@ -1,0 +1,19 @@
+/* quota.h: remembers who must leave a server alone for a while, because it said so or because it
+ * has stopped answering. An account is a digest of the server and the connection. */
+#pragma once
+#include "inputs/input_kind.h"
+#include "support/digest.h"
+#include "support/http.h"
+
+struct pause {
+    uint64_t ms; /* 0 if there is none */
+    const char *reason;
+};
+
+struct pause quota_pause(struct inputs *inputs, struct digest account);
+
+/* Learns from any reply, whole or not. True if the request was refused for a rate limit. */
+bool quota_note(struct inputs *inputs, struct digest account, const struct http_reply *reply);
+
+/* Reads the header X-RateLimit-`name` or RateLimit-`name`. */
+bool quota_header(const struct http_reply *reply, const char *name, int64_t *out);

@@ -1,0 +1,112 @@
+#include "inputs/api/reply.h"
+
+#include "support/utf8.h"
+
+#define MAX_FAULT_BYTES ((size_t)64 << 10)
+#define MAX_QUOTED_BYTES 300
+
+struct str reply_text(const struct http_reply *reply)
+{
+    const struct str mark = STR("\xEF\xBB\xBF");
+    struct str body = reply->body;
+    return str_trim(str_has_prefix(body, mark) ? str_slice(body, mark.len, body.len) : body);
+}
+
+struct str xml_element(struct str document, const char *name)
+{
+    autofree char *open = xformat("<%s>", name);
+    ptrdiff_t start = str_find(document, str_of(open));
+    if (start < 0)
+        return STR("");
+
+    struct str rest = str_slice(document, (size_t)start + strlen(open), document.len);
+    ptrdiff_t end = str_find(rest, STR("</"));
+    return end < 0 ? STR("") : str_trim(str_slice(rest, 0, (size_t)end));
+}
+
+static const char *message_of(const json_t *body)
+{
+    const json_t *places[] = {
+        json_at(body, "message"),
+        json_at(body, "Message"),
+        json_at(body, "error_description"),
+        json_at(body, "error"),
+        json_at(body, "error", "message"),
+        json_at(json_array_get(json_at(body, "errors"), 0), "message"),
+    };
+    for (size_t i = 0; i < COUNT(places); i++)
+        if (json_is_string(places[i]))
+            return json_text(places[i]);
+    return "";
+}
+
+static const char *type_of(const json_t *body)
+{
+    const char *aws = json_text_at(body, "__type");
+    const char *namespace_end = strrchr(aws, '#');
+
+    if (namespace_end)
+        return namespace_end + 1;
+    return *aws ? aws : json_text_at(body, "typeKey");
+}
+
+struct fault fault_read(const struct http_reply *reply)
+{
+    struct str text = reply->body.len <= MAX_FAULT_BYTES ? reply_text(reply) : STR("");
+    if (str_has_prefix(text, STR("<")))
+        return (struct fault){ str_dup(xml_element(text, "Code")),
+                               str_dup(xml_element(text, "Message")) };
+
+    json_auto_t *body = NULL;
+    struct err ignored;
+    if (json_parse(text, &body, &ignored) < 0)
+        return (struct fault){ xstrdup(""), str_dup(text) };
+    return (struct fault){ xstrdup(type_of(body)), xstrdup(message_of(body)) };
+}
+
+void fault_free(struct fault *fault)
+{
+    free(fault->type);
+    free(fault->message);
+}
+
+/* The length of the secret that `text` starts with, or 0. */
+static size_t secret_length(struct str text, const json_t *secrets)
+{
+    size_t longest = 0;
+    for (size_t i = 0; i < json_array_size(secrets); i++) {
+        struct str secret = json_str(json_array_get(secrets, i));
+        if (str_has_prefix(text, secret))
+            longest = MAX(longest, secret.len);
+    }
+    return longest;
+}
+
+static void add_quoted(struct buf *out, struct str text, const json_t *secrets)
+{
+    if (text.len > 0)
+        buf_add_text(out, ": ");
+    while (text.len > 0 && out->len < MAX_QUOTED_BYTES) {
+        size_t length = secret_length(text, secrets);
+        if (length > 0) {
+            buf_add_text(out, "***");
+        } else {
+            int32_t c = 0;
+            length = utf8_decode(text, &c);
+            utf8_encode(out, c < ' ' || c == 0x7F ? ' ' : c);
+        }
+        text = str_slice(text, length, text.len);
+    }
+    if (text.len > 0)
+        buf_add_text(out, "...");
+}
+
+void fault_describe(const struct http_reply *reply, const json_t *secrets, struct err *err)
+{
+    autofault fault = fault_read(reply);
+    autobuf quoted = { 0 };
+
+    add_quoted(&quoted, str_of(fault.type), secrets);
+    add_quoted(&quoted, str_of(fault.message), secrets);
+    err_write(err, "HTTP %ld%s", reply->status, buf_text(&quoted));
+}

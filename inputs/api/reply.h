@@ -1,0 +1,22 @@
+/* reply.h: what the body of a reply says, above all of an error reply. */
+#pragma once
+#include "support/http.h"
+#include "support/json.h"
+
+/* The body without a byte order mark, which Azure DevOps sends, or white space around it. */
+struct str reply_text(const struct http_reply *reply);
+
+struct fault {
+    char *type;    /* the exception that Azure DevOps or AWS names; else empty */
+    char *message; /* may be empty */
+};
+
+struct fault fault_read(const struct http_reply *reply);
+void fault_free(struct fault *fault);
+#define autofault CLEANUP(fault_free) struct fault
+
+/* Writes "HTTP 403: message" on one short line, without any of the strings in `secrets`. */
+void fault_describe(const struct http_reply *reply, const json_t *secrets, struct err *err);
+
+/* The text of the first XML element of that name, still escaped; empty if there is none. */
+struct str xml_element(struct str document, const char *name);
