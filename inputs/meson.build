@@ -16,4 +16,7 @@ sources += files(
     'api/sigv4.c',
     'api/turn.c',
     'api/url.c',
+    'object_source.c',
+    'object_view.c',
+    'objects.c',
 )

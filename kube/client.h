@@ -3,8 +3,8 @@
 #include <uv.h>
 
 #include "kube/options.h"
+#include "support/buf.h"
 #include "support/err.h"
-#include "support/str.h"
 
 struct kube;
 struct kube_call;
@@ -16,6 +16,8 @@ struct kube_request {
     struct str body;
     uint64_t timeout_ms; /* 0 is the default */
     bool urgent;         /* passes the rate limit and the write guard: for the Lease */
+    /* Gets the body of a 2xx reply piece by piece, in place of reply->body. May be NULL. */
+    void (*on_data)(struct str piece, void *arg);
 };
 
 struct kube_reply {
@@ -35,13 +37,21 @@ void kube_close(struct kube *kube);
 uv_loop_t *kube_loop(const struct kube *kube);
 /* From the options, else the kubeconfig's context, else the pod, else "default". */
 const char *kube_namespace(const struct kube *kube);
+/* NULL outside a pod. */
+const char *kube_pod_namespace(const struct kube *kube);
+uint64_t kube_watch_timeout(const struct kube *kube);
 
 /* Copies `request`. A 429 is waited out and a 401 gets fresh credentials, a bounded number of
  * times; nothing else is sent twice. */
 struct kube_call *kube_send(struct kube *kube, const struct kube_request *request,
                             kube_done_fn *on_done, void *arg);
-/* Accepts NULL. No callback follows. */
+/* Accepts NULL, and may be called from any callback but this call's `on_done`. None follows. */
 void kube_cancel(struct kube_call *call);
 
 /* `allowed` is asked just before each attempt at anything but a GET; false fails the call. */
 void kube_guard_writes(struct kube *kube, bool (*allowed)(void *arg), void *arg);
+
+/* Appends one escaped parameter to a path, with or without a query so far. */
+void kube_add_query(struct buf *path, const char *name, struct str value);
+/* The message of a Status object, or else `otherwise`, for the caller to free. */
+char *kube_status_message(struct str status, const char *otherwise);

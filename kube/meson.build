@@ -1,4 +1,13 @@
 sources += files(
+    'client.c',
+    'config.c',
+    'credentials.c',
+    'endpoint.c',
+    'exec_plugin.c',
     'label.c',
+    'lease.c',
+    'list.c',
     'selector.c',
+    'stream.c',
+    'watch.c',
 )

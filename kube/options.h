@@ -9,6 +9,7 @@ struct kube_options {
     const char *cluster;
     const char *user;
     const char *namespace;
+    const char *service_account_dir; /* NULL is where a pod has it */
 
     const char *server;
     const char *certificate_authority;

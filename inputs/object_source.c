@@ -1,0 +1,301 @@
+#include "inputs/object_source.h"
+
+#include <ctype.h>
+
+#include "inputs/object_view.h"
+#include "kube/list.h"
+#include "kube/selector.h"
+#include "kube/watch.h"
+#include "support/clock.h"
+#include "support/json_scan.h"
+#include "support/log.h"
+#include "support/timer.h"
+
+#define RETRY_MS (10 * SECOND_MS)
+
+/* The three tables are by name. An entry is an object cut down to the view, a string that says why
+ * the object is unreadable, or null for a file's object that the selector leaves out. */
+struct source {
+    struct input *input;
+    struct object_view *view;
+    json_t *from_files;
+    json_t *from_cluster; /* NULL until a list has been whole */
+    json_t *listing;      /* the list under way */
+
+    struct kube_list *list;
+    struct watch *watch;
+    struct timer *delivery;
+};
+
+static const char *asked(const struct source *source, const char *field)
+{
+    return json_text_at(input_request(source->input), field);
+}
+
+static const json_t *asked_name(const struct source *source)
+{
+    const json_t *name = json_at(input_request(source->input), "name");
+
+    return json_is_string(name) ? name : NULL;
+}
+
+static void fail(struct source *source, struct err *err)
+{
+    err_prepend(err, "%s in namespace \"%s\"", asked(source, "resource"),
+                asked(source, "namespace"));
+    input_fail(source->input, err, RETRY_MS);
+}
+
+static void deliver(void *arg)
+{
+    struct source *source = arg;
+    json_auto_t *entries = json_object();
+    json_auto_t *result = json_array();
+
+    json_object_update(entries, source->from_cluster);
+    json_object_update(entries, source->from_files);
+
+    autofree const char **names = json_sorted_keys(entries);
+    for (const char **name = names; *name; name++) {
+        json_t *entry = json_object_get(entries, *name);
+        struct err err;
+
+        if (json_is_string(entry)) {
+            err_write(&err, "%s: %s", *name, json_text(entry));
+            fail(source, &err);
+            return;
+        }
+        if (json_is_object(entry))
+            json_array_append(result, entry);
+    }
+    input_deliver(source->input, json_incref(result));
+}
+
+static json_t *make_entry(const struct source *source, struct str text)
+{
+    json_t *entry = NULL;
+    struct err err;
+
+    if (object_view_cut(source->view, text, &entry, &err) < 0)
+        return json_from_str(str_of(err.text));
+    return entry;
+}
+
+/* With no cluster to ask, a kind's plural is guessed as Kubernetes' own tools guess it. */
+static bool is_plural_of(struct str resource, struct str kind)
+{
+    autobuf plural = { 0 };
+
+    buf_add(&plural, kind);
+    buf_add_text(&plural, str_has_suffix(kind, STR("s")) ? "es" : "s");
+    if (str_equal_fold(resource, buf_str(&plural)))
+        return true;
+    if (!str_has_suffix(kind, STR("y")))
+        return false;
+    buf_truncate(&plural, kind.len - 1);
+    buf_add_text(&plural, "ies");
+    return str_equal_fold(resource, buf_str(&plural));
+}
+
+static bool is_asked_for(const struct source *source, const json_t *object)
+{
+    const char *namespace = json_text_at(object, "metadata", "namespace");
+    const char *api_version = json_text_at(object, "apiVersion");
+
+    if (!*namespace)
+    namespace = inputs_options(input_owner(source->input))->argo_namespace;
+    return strcmp(namespace, asked(source, "namespace")) == 0 &&
+           (!*api_version || strcmp(api_version, asked(source, "apiVersion")) == 0) &&
+           (!asked_name(source) ||
+            json_same(asked_name(source), json_at(object, "metadata", "name"))) &&
+           is_plural_of(str_of(asked(source, "resource")), json_str(json_at(object, "kind")));
+}
+
+static int read_files(struct source *source, const json_t *files, struct err *err)
+{
+    autoarena arena = { 0 };
+    const struct selector *selector = NULL;
+    size_t i;
+    json_t *object;
+
+    if (selector_from_text(&arena, str_of(asked(source, "selector")), &selector, err) < 0)
+        return err_wrap(err, "label selector");
+    json_array_foreach(files, i, object) {
+        autobuf text = { 0 };
+        json_t *entry = json_null();
+
+        if (!is_asked_for(source, object))
+            continue;
+        if (selector_matches_labels(selector, json_at(object, "metadata", "labels"))) {
+            json_write(&text, object);
+            entry = make_entry(source, buf_str(&text));
+        }
+        json_object_set_new(source->from_files, json_text_at(object, "metadata", "name"), entry);
+    }
+    return 0;
+}
+
+/* Returns whether the table changed. A NULL `entry` removes; any other is stolen. */
+static bool update_table(json_t *table, struct str text, json_t *entry)
+{
+    autofree char *name = str_dup(json_scan_unquote(json_scan_at(text, "metadata", "name")));
+    bool changed = !json_same(json_object_get(table, name), entry);
+
+    if (entry)
+        json_object_set_new_nocheck(table, name, entry);
+    else
+        json_object_del(table, name);
+    return changed;
+}
+
+/* Once a list has been whole it stands, as in any informer, while the watch tries again. */
+static void note_failure(struct source *source, struct str reason)
+{
+    struct err err;
+
+    err_write(&err, "%.*s", STR_ARG(reason));
+    if (source->watch && source->from_cluster)
+        log_warning("watching %s in namespace \"%s\": %s", asked(source, "resource"),
+                    asked(source, "namespace"), err.text);
+    else
+        fail(source, &err);
+}
+
+static void on_event(enum watch_event event, struct str text, void *arg)
+{
+    struct source *source = arg;
+
+    switch (event) {
+    case WATCH_LIST_STARTED:
+        json_decref(source->listing);
+        source->listing = json_object();
+        break;
+    case WATCH_LISTED:
+        update_table(source->listing, text, make_entry(source, text));
+        break;
+    case WATCH_LIST_ENDED:
+        json_decref(source->from_cluster);
+        source->from_cluster = STEAL(source->listing);
+        timer_start(source->delivery, 0);
+        break;
+    case WATCH_CHANGED:
+    case WATCH_DELETED:
+        if (update_table(source->from_cluster, text,
+                         event == WATCH_CHANGED ? make_entry(source, text) : NULL))
+            timer_start_within(source->delivery, 0);
+        break;
+    case WATCH_FAILED:
+        note_failure(source, text);
+        break;
+    }
+}
+
+static void on_list_event(enum watch_event event, struct str text, void *arg)
+{
+    struct source *source = arg;
+
+    if (event == WATCH_LIST_ENDED || event == WATCH_FAILED)
+        source->list = NULL;
+    on_event(event, text, source);
+}
+
+/* The parts can come from a ConfigMap, and must not lead the path anywhere else. */
+static int add_segments(struct buf *path, const char *text, size_t most, struct err *err)
+{
+    struct str rest = str_of(text);
+    struct str segment;
+
+    while (str_split(&rest, '/', &segment)) {
+        if (most-- == 0 || segment.len == 0 || !isalnum((unsigned char)segment.ptr[0]))
+            return err_set(err, "\"%s\" is not a valid name", text);
+        buf_add_char(path, '/');
+        buf_add_url_escaped(path, segment, "");
+    }
+    return 0;
+}
+
+static int write_path(struct buf *path, const struct source *source, struct err *err)
+{
+    const char *api_version = asked(source, "apiVersion");
+    const char *selector = asked(source, "selector");
+
+    buf_add_text(path, strchr(api_version, '/') ? "/apis" : "/api");
+    if (add_segments(path, api_version, 2, err) < 0)
+        return -1;
+    buf_add_text(path, "/namespaces");
+    if (add_segments(path, asked(source, "namespace"), 1, err) < 0 ||
+        add_segments(path, asked(source, "resource"), 1, err) < 0)
+        return -1;
+    if (*selector)
+        kube_add_query(path, "labelSelector", str_of(selector));
+    if (asked_name(source)) {
+        autobuf field = { 0 };
+
+        buf_add_text(&field, "metadata.name=");
+        for (const char *c = asked(source, "name"); *c; c++)
+            buf_format(&field, "%s%c", strchr("\\,=", *c) ? "\\" : "", *c);
+        kube_add_query(path, "fieldSelector", buf_str(&field));
+    }
+    return 0;
+}
+
+static struct source *source_of(struct input *input)
+{
+    struct source *source = input_state(input);
+
+    if (!source) {
+        source = xcalloc(1, sizeof(*source));
+        source->input = input;
+        source->view = object_view_open(asked(source, "view"));
+        source->from_files = json_object();
+        source->delivery = timer_open(inputs_loop(input_owner(input)), deliver, source);
+        input_set_state(input, source);
+    }
+    return source;
+}
+
+static void fetch(struct input *input, bool follow)
+{
+    const struct inputs_options *options = inputs_options(input_owner(input));
+    struct source *source = source_of(input);
+    autobuf path = { 0 };
+    struct err err;
+
+    if (read_files(source, options->files, &err) < 0 || write_path(&path, source, &err) < 0)
+        fail(source, &err);
+    else if (!options->kube || (asked_name(source) && json_object_size(source->from_files) > 0))
+        deliver(source);
+    else if (follow)
+        source->watch = watch_open(options->kube, buf_text(&path), on_event, source);
+    else
+        source->list = kube_list_start(options->kube, buf_text(&path), on_list_event, source);
+}
+
+static void fetch_watched(struct input *input)
+{
+    fetch(input, inputs_options(input_owner(input))->watch);
+}
+
+static void fetch_polled(struct input *input)
+{
+    fetch(input, false);
+}
+
+static void release(struct input *input)
+{
+    struct source *source = input_state(input);
+
+    if (!source)
+        return;
+    watch_close(source->watch);
+    kube_list_cancel(source->list);
+    timer_close(source->delivery);
+    object_view_close(source->view);
+    json_decref(source->from_files);
+    json_decref(source->from_cluster);
+    json_decref(source->listing);
+    free(source);
+}
+
+const struct input_kind watched_objects = { "objects", INPUT_WATCHED, fetch_watched, release };
+const struct input_kind polled_objects = { "resources", INPUT_POLLED, fetch_polled, release };

@@ -1,0 +1,98 @@
+#include "inputs/objects.h"
+
+#include "inputs/object_source.h"
+#include "support/json.h"
+
+/* Steals `request`. */
+static int get(struct reading *reading, const struct input_kind *kind, json_t *request,
+               const json_t **out, struct err *err)
+{
+    json_auto_t *owned = request;
+
+    if (!owned)
+        return err_set(err, "a name or selector is not valid UTF-8");
+    return reading_get(reading, kind, owned, out, err);
+}
+
+static json_t *make_request(const char *view, const char *namespace,
+                            const struct object_query *query)
+{
+    return json_pack("{s:s, s:s, s:s, s:s, s:s?, s:s}", "view", view, "namespace", namespace,
+                     "apiVersion", query->api_version, "resource", query->resource, "name",
+                     query->name, "selector", query->selector ? query->selector : "");
+}
+
+static int get_list(struct reading *reading, const struct input_kind *kind, const char *view,
+                    const struct object_query *query, const json_t **out, struct err *err)
+{
+    const char *namespace = reading_options(reading)->argo_namespace;
+
+    return get(reading, kind, make_request(view, namespace, query), out, err);
+}
+
+int objects_clusters(struct reading *reading, const json_t **out, struct err *err)
+{
+    const struct object_query query = { "v1", "secrets", NULL, SECRET_TYPE_LABEL "=cluster" };
+
+    return get_list(reading, &watched_objects, "cluster", &query, out, err);
+}
+
+int objects_projects(struct reading *reading, const json_t **out, struct err *err)
+{
+    const struct object_query query = { "argoproj.io/v1alpha1", "appprojects", NULL, NULL };
+
+    return get_list(reading, &watched_objects, "project", &query, out, err);
+}
+
+int objects_secrets(struct reading *reading, const char *selector, const json_t **out,
+                    struct err *err)
+{
+    const struct object_query query = { "v1", "secrets", NULL, selector };
+
+    return get_list(reading, &watched_objects, "secret", &query, out, err);
+}
+
+int objects_list(struct reading *reading, const struct object_query *query, const json_t **out,
+                 struct err *err)
+{
+    return get_list(reading, &polled_objects, "status", query, out, err);
+}
+
+struct named_kind {
+    const char *kind;
+    const char *resource;
+    const char *view;
+};
+
+static int get_named(struct reading *reading, const struct named_kind *kind, const char *namespace,
+                     const char *name, enum object_need need, const json_t **out, struct err *err)
+{
+    const struct object_query query = { "v1", kind->resource, name, NULL };
+    const json_t *list = NULL;
+
+    if (get(reading, &watched_objects, make_request(kind->view, namespace, &query), &list, err) < 0)
+        return -1;
+    if (json_array_size(list) == 0 && need == OBJECT_REQUIRED)
+        return err_set(err, "%s \"%s\" not found in namespace \"%s\": %s", kind->kind, name,
+                       namespace,
+                       reading_options(reading)->kube ? "create it, or correct the name"
+                                                      : "add it to the files, or use --live");
+    *out = json_array_get(list, 0);
+    return 0;
+}
+
+int objects_secret(struct reading *reading, const char *namespace, const char *name,
+                   enum object_need need, const json_t **out, struct err *err)
+{
+    static const struct named_kind secret = { "Secret", "secrets", "secret" };
+
+    return get_named(reading, &secret, namespace, name, need, out, err);
+}
+
+int objects_config_map(struct reading *reading, const char *namespace, const char *name,
+                       enum object_need need, const json_t **out, struct err *err)
+{
+    static const struct named_kind config_map = { "ConfigMap", "configmaps", "config" };
+
+    return get_named(reading, &config_map, namespace, name, need, out, err);
+}

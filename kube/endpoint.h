@@ -1,0 +1,27 @@
+/* endpoint.h: what every HTTP request to one API server has in common. */
+#pragma once
+#include "kube/client.h"
+#include "kube/credentials.h"
+#include "support/arena.h"
+#include "support/http.h"
+
+struct endpoint {
+    struct arena arena;
+    const char *base; /* the URL that paths are added to */
+    const char *host; /* with its port, if the URL has one */
+    bool encrypted;
+    struct http_request common;
+    struct {
+        const char **items;
+        size_t count;
+        size_t capacity;
+    } impersonation;
+};
+
+/* Borrows `config`. `endpoint` starts as zero, and is to be freed even after a failure. */
+int endpoint_init(struct endpoint *endpoint, const struct kube_config *config, struct err *err);
+void endpoint_free(struct endpoint *endpoint);
+
+/* The result borrows from all the arguments, and has no `on_data`. */
+struct http_request endpoint_request(const struct endpoint *endpoint, const struct proof *proof,
+                                     const struct kube_request *request, struct arena *arena);
