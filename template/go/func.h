@@ -34,8 +34,8 @@ struct tmpl_func {
     tmpl_fn *fn;
     /* As in Go, each parameter with its own type: "(count int, texts ...string) []string".
      * Parameter types are any, string, bool, int, int64, uint32 (passed as an int), float64,
-     * dict (map[string]any), list ([]any), or the name of a value_class. The result type is only
-     * shown to readers. */
+     * dict (map[string]any), list ([]any), or the name of a value_class; a literal time.Duration
+     * comes as an int64. The result type is only shown to readers. */
     const char *signature;
     const char *help; /* one sentence, in Markdown */
     unsigned traits;  /* a union of enum tmpl_trait */
@@ -75,3 +75,18 @@ int tmpl_reserve(struct tmpl_call *call, size_t count, size_t size);
  * one pass over the arguments and the result. */
 int tmpl_charge(struct tmpl_call *call, size_t steps);
 #define TMPL_STEPS_PER_MS ((size_t)50000)
+
+/* The bytes that the run may still use. */
+size_t tmpl_memory_left(const struct tmpl_call *call);
+/* As in struct tmpl_run. */
+const json_t *tmpl_variables(const struct tmpl_call *call);
+
+/* Runs `text` as a template within this run, and returns its output. */
+int tmpl_return_rendered(struct tmpl_call *call, struct str text, struct value dot);
+
+/* Go's own functions. `and` and `or` have no `fn`: the engine stops evaluating their arguments at
+ * the first whose truth equals `variant`. */
+extern const struct tmpl_func tmpl_builtins[];
+
+/* The row of `table` that answers to `name`, or NULL. Accepts NULL. */
+const struct tmpl_func *tmpl_func_find(const struct tmpl_func *table, struct str name);

@@ -16,12 +16,21 @@ enum tmpl_trait {
 /* Finds a function beyond the builtins, or gives NULL. */
 typedef const struct tmpl_func *tmpl_lookup_fn(struct str name);
 
+#define TMPL_MAX_STEPS ((size_t)20000000)
+#define TMPL_MAX_MEMORY ((size_t)128 << 20)
+#define TMPL_MAX_OUTPUT ((size_t)32 << 20)
+
+/* The rendering of one row. The limits hold for all its templates together, so each row gets a new
+ * run. */
 struct tmpl_run {
-    struct arena *arena; /* for all that the run makes; its growth counts against the limit */
+    struct arena *arena; /* for what a TMPL_MUTATES template makes, which the row may then hold */
     enum missing_key missing_key;
     const json_t *variables; /* names to strings: all that env and expandenv see; may be NULL */
     const bool *cancelled;   /* read atomically now and then, if set; true fails the run */
     bool lacked_field;       /* set by a run that failed on an absent map key or field */
+    struct {
+        size_t steps, memory, output;
+    } spent;
 };
 
 /* *out lives in `arena`, and copies what it needs. Errors of both calls start with

@@ -1,0 +1,318 @@
+/* evaluate.c: the value of a pipeline: variables, fields and calls.
+ *
+ * Go tells an absent value (VALUE_MISSING) from a nil in a list or map (VALUE_NIL): a field of the
+ * first is absent too, and a field of the second is an error. A command's result is never nil. */
+#include "support/suggest.h"
+#include "template/go/machine.h"
+
+#define INLINE_ARGS 6
+#define COMPARED_BYTES_PER_STEP 256
+#define MAX_SUGGESTED_KEYS 100
+
+/* What a function or method is called with. */
+struct arguments {
+    struct value dot;
+    const struct term *terms;
+    const struct value *piped; /* or NULL */
+};
+
+struct callee {
+    const struct tmpl_func *func;
+    const struct signature *signature;
+    struct str name;
+    size_t offset;
+    struct value receiver;
+};
+
+static int evaluate_term(struct tmpl_machine *m, const struct term *term,
+                         const struct arguments *arguments, struct value *out);
+
+static struct value *find_variable(struct tmpl_machine *m, const struct variable *variable)
+{
+    size_t first = m->frame->first_binding;
+
+    if (machine_charge(m, (m->bindings.count - first) / 16) < 0)
+        return NULL;
+    for (size_t i = m->bindings.count; i > first; i--) {
+        if (m->bindings.items[i - 1].variable == variable)
+            return &m->bindings.items[i - 1].value;
+    }
+    if (str_is(variable->name, "$"))
+        return &m->frame->root;
+    err_write(m->err, "undefined variable %.*s", STR_ARG(variable->name));
+    return NULL;
+}
+
+int machine_assign(struct tmpl_machine *m, const struct variable *variable, struct value value)
+{
+    struct value *place = find_variable(m, variable);
+
+    if (!place)
+        return -1;
+    *place = value;
+    return 0;
+}
+
+static int blame(struct tmpl_machine *m, const struct callee *callee, size_t offset)
+{
+    err_prepend(m->err, "%.*s", STR_ARG(callee->name));
+    return machine_locate(m, offset);
+}
+
+static int evaluate_argument(struct tmpl_machine *m, const struct callee *callee, size_t index,
+                             const struct term *term, struct value dot, struct value *out)
+{
+    const struct param *param = signature_param(callee->signature, index);
+
+    *out = (struct value){ 0 };
+    if (term->kind == TERM_LITERAL) {
+        *out = term->literal;
+        return param_take_literal(param, out, m->err) < 0 ? blame(m, callee, term->offset) : 0;
+    }
+    if (term->kind != TERM_NIL &&
+        evaluate_term(m, term, &(struct arguments){ .dot = dot }, out) < 0)
+        return -1;
+    return param_take(param, out, m->err) < 0 ? blame(m, callee, term->offset) : 0;
+}
+
+/* `and` and `or`. */
+static int call_lazily(struct tmpl_machine *m, const struct callee *callee,
+                       const struct arguments *arguments, struct value *out)
+{
+    for (const struct term *term = arguments->terms; term; term = term->next) {
+        if (evaluate_argument(m, callee, 0, term, arguments->dot, out) < 0)
+            return -1;
+        if (value_is_true(*out) == callee->func->variant)
+            return 0;
+    }
+    if (arguments->piped)
+        *out = *arguments->piped;
+    return 0;
+}
+
+static int charge_arguments(struct tmpl_machine *m, const struct tmpl_call *call)
+{
+    size_t bytes = 0;
+
+    if (!call->func->shallow) {
+        if (call->receiver.kind == VALUE_OBJECT && machine_measure(m, &call->receiver, 1) < 0)
+            return -1;
+        return machine_measure(m, call->args, call->count);
+    }
+    for (size_t i = 0; i < call->count; i++)
+        bytes += call->args[i].kind == VALUE_STRING ? call->args[i].string.len : 0;
+    return machine_charge(m, bytes / COMPARED_BYTES_PER_STEP);
+}
+
+static int invoke(struct tmpl_machine *m, const struct callee *callee, const struct value *args,
+                  size_t count, struct value *out)
+{
+    struct tmpl_call call = {
+        .func = callee->func,
+        .args = args,
+        .count = count,
+        .receiver = callee->receiver,
+        .arena = m->arena,
+        .err = m->err,
+        .machine = m,
+    };
+
+    if (charge_arguments(m, &call) < 0 || callee->func->fn(&call) < 0 ||
+        machine_check_memory(m, 0) < 0)
+        return blame(m, callee, callee->offset);
+    *out = call.result;
+    return 0;
+}
+
+static int call(struct tmpl_machine *m, const struct callee *callee,
+                const struct arguments *arguments, struct value *out)
+{
+    struct value inline_args[INLINE_ARGS];
+    autofree struct value *more_args = NULL;
+    struct value *args = inline_args;
+    size_t count = arguments->piped != NULL;
+    size_t index = 0;
+
+    for (const struct term *term = arguments->terms; term; term = term->next)
+        count++;
+    if (signature_check_count(callee->signature, count, m->err) < 0 ||
+        machine_charge(m, 1 + count) < 0)
+        return blame(m, callee, callee->offset);
+    if (!callee->func->fn)
+        return call_lazily(m, callee, arguments, out);
+
+    if (count > INLINE_ARGS)
+        args = more_args = xcalloc(count, sizeof(*args));
+    for (const struct term *term = arguments->terms; term; term = term->next, index++) {
+        if (evaluate_argument(m, callee, index, term, arguments->dot, &args[index]) < 0)
+            return -1;
+    }
+    if (arguments->piped) {
+        args[index] = *arguments->piped;
+        if (param_take(signature_param(callee->signature, index), &args[index], m->err) < 0)
+            return blame(m, callee, callee->offset);
+    }
+    return invoke(m, callee, args, count, out);
+}
+
+static int refuse_arguments(struct tmpl_machine *m, size_t offset,
+                            const struct arguments *arguments)
+{
+    if (arguments->terms || arguments->piped)
+        return machine_fail(m, offset, "this is not a function, and takes no arguments");
+    return 0;
+}
+
+static int refuse_key(struct tmpl_machine *m, const struct field *field,
+                      const struct value_map *map)
+{
+    struct suggestion suggestion = { .word = field->name };
+
+    m->run->lacked_field = true;
+    for (size_t i = 0; i < MIN(map->count, MAX_SUGGESTED_KEYS); i++)
+        suggestion_offer(&suggestion, arena_copy(m->arena, map->entries[i].key).ptr);
+    if (suggestion.best)
+        return machine_fail(m, field->offset,
+                            "map has no entry for key \"%.*s\"; did you mean \"%s\"?",
+                            STR_ARG(field->name), suggestion.best);
+    return machine_fail(m, field->offset, "map has no entry for key \"%.*s\"",
+                        STR_ARG(field->name));
+}
+
+static int follow_key(struct tmpl_machine *m, const struct field *field, struct value *value)
+{
+    struct value map = *value;
+
+    *value = value_get(map, field->name);
+    if (value->kind != VALUE_MISSING)
+        return 0;
+    if (m->run->missing_key == MISSING_KEY_ERROR)
+        return refuse_key(m, field, map.map);
+    if (m->run->missing_key == MISSING_KEY_ZERO)
+        *value = map.type == TYPE_STRINGS ? value_string(STR("")) : value_nil();
+    return 0;
+}
+
+/* Out of line, to keep a signature off the stack of every other field. */
+__attribute__((noinline)) static int call_method(struct tmpl_machine *m, const struct field *field,
+                                                 const struct tmpl_func *method,
+                                                 const struct arguments *arguments,
+                                                 struct value *value)
+{
+    struct signature signature;
+    struct callee callee = { method, &signature, field->name, field->offset, *value };
+
+    signature_read(method->signature, &signature);
+    return machine_charge(m, 20) < 0 ? blame(m, &callee, field->offset)
+                                     : call(m, &callee, arguments, value);
+}
+
+/* Replaces *value with its key, method or struct field of that name. */
+static int follow_field(struct tmpl_machine *m, const struct field *field,
+                        const struct arguments *arguments, struct value *value)
+{
+    const struct value_class *class = value_class_of(*value);
+    const struct tmpl_func *method = class ? tmpl_func_find(class->methods, field->name) : NULL;
+
+    if (machine_charge(m, 1 + field->name.len / COMPARED_BYTES_PER_STEP) < 0)
+        return machine_locate(m, field->offset);
+    if (value->kind == VALUE_MAP)
+        return refuse_arguments(m, field->offset, arguments) < 0 ? -1 : follow_key(m, field, value);
+    if (value->kind == VALUE_MISSING && m->run->missing_key != MISSING_KEY_ERROR)
+        return 0;
+    if (value_is_absent(*value))
+        return machine_fail(m, field->offset, "there is no value to take the field %.*s from",
+                            STR_ARG(field->name));
+    if (method)
+        return call_method(m, field, method, arguments, value);
+    for (size_t i = 0; class && class->fields && class->fields[i]; i++) {
+        if (str_is(field->name, class->fields[i])) {
+            *value = ((const struct value *)value->object.data)[i];
+            return refuse_arguments(m, field->offset, arguments);
+        }
+    }
+    m->run->lacked_field = true;
+    return machine_fail(m, field->offset, "can't evaluate field %.*s in type %s",
+                        STR_ARG(field->name), value_type_name(*value));
+}
+
+/* What a term is before its fields. */
+static int evaluate_start(struct tmpl_machine *m, const struct term *term,
+                          const struct arguments *arguments, struct value *out)
+{
+    const struct value *variable;
+
+    if (term->kind == TERM_FUNCTION) {
+        struct callee callee = { term->func, term->signature, term->name, term->offset, { 0 } };
+        return call(m, &callee, arguments, out);
+    }
+    if (refuse_arguments(m, term->offset, arguments) < 0)
+        return -1;
+    switch (term->kind) {
+    case TERM_DOT:
+        *out = arguments->dot;
+        return 0;
+    case TERM_PIPELINE:
+        return machine_evaluate(m, term->pipeline, arguments->dot, out);
+    case TERM_VARIABLE:
+        variable = find_variable(m, term->variable);
+        if (!variable)
+            return machine_locate(m, term->offset);
+        *out = *variable;
+        return 0;
+    case TERM_LITERAL:
+        *out = term->literal;
+        if (param_take_literal(&(struct param){ .kind = PARAM_ANY }, out, m->err) < 0)
+            return machine_locate(m, term->offset);
+        return 0;
+    default:
+        return machine_fail(m, term->offset, "nil can only be an argument");
+    }
+}
+
+/* The arguments go to the last link of the chain. */
+static int evaluate_term(struct tmpl_machine *m, const struct term *term,
+                         const struct arguments *arguments, struct value *out)
+{
+    const struct arguments none = { .dot = arguments->dot };
+
+    if (evaluate_start(m, term, term->fields ? &none : arguments, out) < 0)
+        return -1;
+    for (const struct field *field = term->fields; field; field = field->next) {
+        if (follow_field(m, field, field->next ? &none : arguments, out) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int machine_evaluate(struct tmpl_machine *m, const struct pipeline *pipeline, struct value dot,
+                     struct value *out)
+{
+    size_t offset = pipeline->commands->terms->offset;
+    struct arguments arguments = { .dot = dot };
+    struct value value = { 0 };
+
+    if (machine_descend(m) < 0)
+        return machine_locate(m, offset);
+    for (const struct command *command = pipeline->commands; command; command = command->next) {
+        struct value result;
+
+        arguments.terms = command->terms->next;
+        if (evaluate_term(m, command->terms, &arguments, &result) < 0)
+            return -1;
+        value = result.kind == VALUE_NIL ? (struct value){ 0 } : result;
+        arguments.piped = &value;
+    }
+    m->depth--;
+
+    for (size_t i = 0; i < pipeline->variable_count; i++) {
+        struct binding binding = { pipeline->variables[i], value };
+
+        if (!pipeline->assigns)
+            VECTOR_PUSH(&m->bindings, binding);
+        else if (machine_assign(m, binding.variable, value) < 0)
+            return machine_locate(m, offset);
+    }
+    *out = value;
+    return 0;
+}

@@ -1,0 +1,50 @@
+#include "template/go/func.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "template/go/machine.h"
+
+int tmpl_return(struct tmpl_call *call, struct value result)
+{
+    call->result = result;
+    return 0;
+}
+
+int tmpl_return_text(struct tmpl_call *call, struct str text)
+{
+    return tmpl_return(call, value_string_copy(call->arena, text));
+}
+
+int tmpl_return_format(struct tmpl_call *call, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    size_t len = vsnprintf(NULL, 0, format, args);
+    va_end(args);
+
+    char *text = arena_alloc(call->arena, len + 1);
+    va_start(args, format);
+    vsnprintf(text, len + 1, format, args);
+    va_end(args);
+    return tmpl_return(call, value_string((struct str){ text, len }));
+}
+
+const json_t *tmpl_variables(const struct tmpl_call *call)
+{
+    return call->machine->run->variables;
+}
+
+const struct tmpl_func *tmpl_func_find(const struct tmpl_func *table, struct str name)
+{
+    for (const struct tmpl_func *func = table; func && func->names; func++) {
+        struct str names = str_of(func->names);
+
+        for (struct str each; str_split(&names, ' ', &each);) {
+            if (str_equal(each, name))
+                return func;
+        }
+    }
+    return NULL;
+}

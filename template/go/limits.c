@@ -1,0 +1,85 @@
+/* limits.c: keeps a run within its steps, memory, output and depth. */
+#include "support/bounds.h"
+#include "template/go/machine.h"
+
+#define MAX_DEPTH (5 * MAX_NESTING)
+#define BYTES_PER_STEP 32
+
+int machine_charge(struct tmpl_machine *m, size_t steps)
+{
+    struct tmpl_run *run = m->run;
+
+    if (steps > TMPL_MAX_STEPS - run->spent.steps)
+        return err_set(m->err, "the template takes more than %zu steps", TMPL_MAX_STEPS);
+    run->spent.steps += steps;
+    if (run->cancelled && __atomic_load_n(run->cancelled, __ATOMIC_RELAXED))
+        return err_set(m->err, "cancelled");
+    return 0;
+}
+
+static size_t memory_left(const struct tmpl_machine *m)
+{
+    size_t spent = m->run->spent.memory + m->arena->used - m->arena_start;
+
+    return spent < TMPL_MAX_MEMORY ? TMPL_MAX_MEMORY - spent : 0;
+}
+
+static int refuse_memory(struct tmpl_machine *m)
+{
+    return err_set(m->err, "the template needs more than %zu MiB of memory", TMPL_MAX_MEMORY >> 20);
+}
+
+int machine_check_memory(struct tmpl_machine *m, size_t extra)
+{
+    return extra < memory_left(m) ? 0 : refuse_memory(m);
+}
+
+int machine_charge_output(struct tmpl_machine *m, size_t bytes)
+{
+    if (bytes > TMPL_MAX_OUTPUT - m->run->spent.output)
+        return err_set(m->err, "the output is larger than %zu MiB", TMPL_MAX_OUTPUT >> 20);
+    m->run->spent.output += bytes;
+    return 0;
+}
+
+int machine_measure(struct tmpl_machine *m, const struct value *values, size_t count)
+{
+    struct value_size size = { 0 };
+
+    for (size_t i = 0; i < count; i++) {
+        if (value_measure(values[i], memory_left(m), &size))
+            continue;
+        if (!size.too_deep)
+            return refuse_memory(m);
+        return err_set(m->err, "a value holds itself, or is nested deeper than %d levels",
+                       MAX_NESTING);
+    }
+    return machine_charge(m, size.nodes + size.bytes / BYTES_PER_STEP);
+}
+
+int machine_descend(struct tmpl_machine *m)
+{
+    if (++m->depth > MAX_DEPTH)
+        return err_set(m->err, "calls, blocks and parentheses are nested deeper than %d levels",
+                       MAX_DEPTH);
+    return machine_charge(m, 1);
+}
+
+int tmpl_reserve(struct tmpl_call *call, size_t count, size_t size)
+{
+    size_t bytes;
+
+    if (__builtin_mul_overflow(count, size, &bytes))
+        return refuse_memory(call->machine);
+    return machine_check_memory(call->machine, bytes);
+}
+
+int tmpl_charge(struct tmpl_call *call, size_t steps)
+{
+    return machine_charge(call->machine, steps);
+}
+
+size_t tmpl_memory_left(const struct tmpl_call *call)
+{
+    return memory_left(call->machine);
+}
