@@ -6,6 +6,8 @@
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
+/* -1, 0 or 1, as qsort() wants. */
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 #define UNUSED __attribute__((unused))
 #define PRINTF(format_at, first) __attribute__((format(printf, format_at, first)))
 #define CLEANUP(fn) __attribute__((cleanup(fn)))

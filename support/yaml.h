@@ -27,5 +27,26 @@ struct yaml_place yaml_place_of_member(const struct yaml_places *places, const j
 struct yaml_place yaml_place_of_item(const struct yaml_places *places, const json_t *container,
                                      size_t index);
 
+/* The first character of an object or array. */
+struct yaml_place yaml_place_of(const struct yaml_places *places, const json_t *container);
+
+/* Maps `inner`, a line and column (in characters) of the string `value`, back to the file, through
+ * quotes, escapes, indentation and folding. `scalar` is the place of that string. */
+struct yaml_place yaml_place_within(const struct yaml_places *places, struct yaml_place scalar,
+                                    struct str value, struct yaml_place inner);
+
+/* A line of the text as UTF-8, without its line break; empty if there is none. */
+struct str yaml_source_line(const struct yaml_places *places, size_t line);
+
+/* A key written twice in one mapping. The later value is the one that was read. */
+struct yaml_duplicate {
+    const char *key;
+    struct yaml_place earlier;
+    struct yaml_place later;
+};
+
+/* All of them, borrowed from `places`. */
+const struct yaml_duplicate *yaml_duplicates(const struct yaml_places *places, size_t *count);
+
 /* One document with its final newline, byte for byte as sigs.k8s.io/yaml marshals it. */
 int yaml_write(struct buf *out, const json_t *json, struct err *err);

@@ -1,0 +1,197 @@
+/* write.c: JSON values to YAML. libyaml's emitter does the layout, as its port does in Go; the
+ * order of keys and the choice of quotes are made here. */
+#include <utf8proc.h>
+#include <yaml.h>
+
+#include "support/bounds.h"
+#include "support/utf8.h"
+#include "support/yaml.h"
+#include "support/yaml/scalar.h"
+
+/* The code point at `at`, or -1 at the end; *at moves past it. */
+static int32_t next_code_point(struct str text, size_t *at)
+{
+    int32_t code_point = -1;
+
+    if (*at < text.len)
+        *at += utf8_decode(str_slice(text, *at, text.len), &code_point);
+    return code_point;
+}
+
+static bool is_letter(int32_t c)
+{
+    return utf8proc_category(c) >= UTF8PROC_CATEGORY_LU &&
+           utf8proc_category(c) <= UTF8PROC_CATEGORY_LO;
+}
+
+static bool is_digit(int32_t c)
+{
+    return c >= 0 && utf8proc_category(c) == UTF8PROC_CATEGORY_ND;
+}
+
+struct digit_run {
+    int64_t value;
+    size_t length;
+};
+
+static struct digit_run read_digit_run(struct str text, size_t at, uint64_t value)
+{
+    size_t length = 0;
+
+    for (int32_t c; is_digit(c = next_code_point(text, &at)); length++)
+        value = value * 10 + (uint64_t)(c - '0');
+    return (struct digit_run){ (int64_t)value, length };
+}
+
+/* Natural order: where two keys first differ, a letter comes last and numbers go by value. */
+static int compare_keys(const void *left, const void *right)
+{
+    struct str a = str_of(*(const char *const *)left);
+    struct str b = str_of(*(const char *const *)right);
+    bool inside_number = false; /* past a digit other than 0, so zeros are no longer leading */
+    size_t at = 0;
+    int32_t x;
+    int32_t y;
+
+    for (size_t in_a = 0, in_b = 0;; at = in_a) {
+        x = next_code_point(a, &in_a);
+        y = next_code_point(b, &in_b);
+        if (x != y || x < 0 || in_a != in_b)
+            break;
+        inside_number = is_digit(x) && (inside_number || x != '0');
+    }
+    if (x < 0 || y < 0 || (is_letter(x) && is_letter(y)))
+        return ORDER(x, y);
+    if (is_letter(x) || is_letter(y))
+        return is_letter(x) ? 1 : -1;
+
+    bool carry = inside_number && (x == '0' || y == '0');
+    struct digit_run m = read_digit_run(a, at, carry);
+    struct digit_run n = read_digit_run(b, at, carry);
+    if (m.value != n.value)
+        return ORDER(m.value, n.value);
+    return m.length != n.length ? ORDER(m.length, n.length) : ORDER(x, y);
+}
+
+/* Each of these gives false once the emitter has failed. */
+
+static bool emit_scalar(yaml_emitter_t *emitter, struct str text, yaml_scalar_style_t style)
+{
+    yaml_event_t event;
+
+    return text.len <= INT32_MAX &&
+           yaml_scalar_event_initialize(&event, NULL, NULL, (yaml_char_t *)text.ptr, (int)text.len,
+                                        true, true, style) &&
+           yaml_emitter_emit(emitter, &event);
+}
+
+static bool emit_string(yaml_emitter_t *emitter, struct str text)
+{
+    autobuf repaired = { 0 };
+
+    if (!utf8_is_valid(text)) {
+        for (size_t at = 0; at < text.len;)
+            utf8_encode(&repaired, next_code_point(text, &at));
+        text = buf_str(&repaired);
+    }
+    if (str_find(text, STR("\n")) >= 0)
+        return emit_scalar(emitter, text, YAML_LITERAL_SCALAR_STYLE);
+
+    bool ambiguous = scalar_resolve(text).kind != SCALAR_STRING || scalar_is_timestamp(text) ||
+                     scalar_is_base60(text);
+    return emit_scalar(emitter, text,
+                       ambiguous ? YAML_DOUBLE_QUOTED_SCALAR_STYLE : YAML_PLAIN_SCALAR_STYLE);
+}
+
+/* A number is spelt as its JSON text reads in YAML: 1e6 is the integer 1000000. */
+static bool emit_literal(yaml_emitter_t *emitter, const json_t *json)
+{
+    autobuf as_json = { 0 };
+    autobuf as_yaml = { 0 };
+
+    json_write(&as_json, json);
+    scalar_write(&as_yaml, scalar_resolve(buf_str(&as_json)));
+    return emit_scalar(emitter, buf_str(&as_yaml), YAML_PLAIN_SCALAR_STYLE);
+}
+
+static bool emit_value(yaml_emitter_t *emitter, const json_t *json, int depth);
+
+static bool emit_array(yaml_emitter_t *emitter, const json_t *array, int depth)
+{
+    yaml_event_t event;
+
+    yaml_sequence_start_event_initialize(&event, NULL, NULL, true, YAML_BLOCK_SEQUENCE_STYLE);
+    if (!yaml_emitter_emit(emitter, &event))
+        return false;
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        if (!emit_value(emitter, json_array_get(array, i), depth))
+            return false;
+    }
+    yaml_sequence_end_event_initialize(&event);
+    return yaml_emitter_emit(emitter, &event);
+}
+
+static bool emit_object(yaml_emitter_t *emitter, const json_t *object, int depth)
+{
+    autofree const char **keys = json_sorted_keys(object);
+    yaml_event_t event;
+
+    qsort(keys, json_object_size(object), sizeof(*keys), compare_keys);
+    yaml_mapping_start_event_initialize(&event, NULL, NULL, true, YAML_BLOCK_MAPPING_STYLE);
+    if (!yaml_emitter_emit(emitter, &event))
+        return false;
+    for (const char **key = keys; *key; key++) {
+        if (!emit_string(emitter, str_of(*key)) ||
+            !emit_value(emitter, json_object_get(object, *key), depth))
+            return false;
+    }
+    yaml_mapping_end_event_initialize(&event);
+    return yaml_emitter_emit(emitter, &event);
+}
+
+static bool emit_value(yaml_emitter_t *emitter, const json_t *json, int depth)
+{
+    if (json_is_string(json))
+        return emit_string(emitter, json_str(json));
+    if (!json_is_object(json) && !json_is_array(json))
+        return emit_literal(emitter, json);
+    if (depth >= 2 * MAX_NESTING) {
+        emitter->problem = "the value is nested too deeply";
+        return false;
+    }
+    return (json_is_object(json) ? emit_object : emit_array)(emitter, json, depth + 1);
+}
+
+/* The stream is left open: ending it could add a "..." line. */
+static bool emit_document(yaml_emitter_t *emitter, const json_t *json)
+{
+    yaml_event_t event;
+
+    yaml_stream_start_event_initialize(&event, YAML_UTF8_ENCODING);
+    if (!yaml_emitter_emit(emitter, &event))
+        return false;
+    yaml_document_start_event_initialize(&event, NULL, NULL, NULL, true);
+    if (!yaml_emitter_emit(emitter, &event) || !emit_value(emitter, json, 0))
+        return false;
+    yaml_document_end_event_initialize(&event, true);
+    return yaml_emitter_emit(emitter, &event);
+}
+
+static int on_output(void *out, unsigned char *bytes, size_t size)
+{
+    buf_add(out, (struct str){ (const char *)bytes, size });
+    return true;
+}
+
+int yaml_write(struct buf *out, const json_t *json, struct err *err)
+{
+    CLEANUP(yaml_emitter_delete) yaml_emitter_t emitter;
+
+    if (!yaml_emitter_initialize(&emitter))
+        abort();
+    yaml_emitter_set_output(&emitter, on_output, out);
+    yaml_emitter_set_unicode(&emitter, true);
+    if (!emit_document(&emitter, json))
+        return err_set(err, "%s", emitter.problem ? emitter.problem : "a string is too long");
+    return 0;
+}
