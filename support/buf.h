@@ -1,5 +1,7 @@
 /* buf.h: a growing byte buffer, always NUL-terminated once written. Zero is empty. */
 #pragma once
+#include <stdarg.h>
+
 #include "support/alloc.h"
 #include "support/str.h"
 
@@ -20,6 +22,7 @@ void buf_add(struct buf *buf, struct str s);
 void buf_add_text(struct buf *buf, const char *text);
 void buf_add_char(struct buf *buf, char c);
 PRINTF(2, 3) void buf_format(struct buf *buf, const char *format, ...);
+PRINTF(2, 0) void buf_vformat(struct buf *buf, const char *format, va_list args);
 
 /* Percent-encodes all but letters, digits, "-._~" and the characters of `keep`. */
 void buf_add_url_escaped(struct buf *buf, struct str s, const char *keep);

@@ -9,6 +9,8 @@ size_t json_scan_length(struct str text);
 struct json_scan {
     struct str rest;
     bool malformed; /* the walk ended early */
+    bool started;
+    char closer; /* the bracket that is still to come */
 };
 
 /* Starts a walk over an object's members or an array's items. Anything else has none. */

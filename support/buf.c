@@ -1,0 +1,105 @@
+#include "support/buf.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+void buf_free(struct buf *buf)
+{
+    free(buf->data);
+    *buf = (struct buf){ 0 };
+}
+
+char *buf_reserve(struct buf *buf, size_t extra)
+{
+    if (extra >= buf->capacity - buf->len) {
+        buf->data = xgrow(buf->data, &buf->capacity, MAX(buf->len + extra + 1, 120), 1);
+        buf->data[buf->len] = '\0';
+    }
+    return buf->data + buf->len;
+}
+
+void buf_advance(struct buf *buf, size_t count)
+{
+    buf->len += count;
+    if (buf->data)
+        buf->data[buf->len] = '\0';
+}
+
+void buf_add(struct buf *buf, struct str s)
+{
+    char *room = buf_reserve(buf, s.len);
+
+    if (s.len)
+        memcpy(room, s.ptr, s.len);
+    buf_advance(buf, s.len);
+}
+
+void buf_add_text(struct buf *buf, const char *text)
+{
+    buf_add(buf, str_of(text));
+}
+
+void buf_add_char(struct buf *buf, char c)
+{
+    *buf_reserve(buf, 1) = c;
+    buf_advance(buf, 1);
+}
+
+void buf_vformat(struct buf *buf, const char *format, va_list args)
+{
+    va_list again;
+    char *room = buf_reserve(buf, 32);
+    size_t size = buf->capacity - buf->len;
+
+    va_copy(again, args);
+    int length = vsnprintf(room, size, format, args);
+    if (length >= 0 && (size_t)length >= size)
+        length = vsnprintf(buf_reserve(buf, length), (size_t)length + 1, format, again);
+    va_end(again);
+    buf_advance(buf, MAX(length, 0));
+}
+
+void buf_format(struct buf *buf, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    buf_vformat(buf, format, args);
+    va_end(args);
+}
+
+void buf_add_url_escaped(struct buf *buf, struct str s, const char *keep)
+{
+    for (size_t i = 0; i < s.len; i++) {
+        unsigned char c = s.ptr[i];
+
+        if (isalnum(c) || (c && (strchr("-._~", c) || (keep && strchr(keep, c)))))
+            buf_add_char(buf, (char)c);
+        else
+            buf_format(buf, "%%%02X", c);
+    }
+}
+
+void buf_truncate(struct buf *buf, size_t len)
+{
+    if (len < buf->len) {
+        buf->len = len;
+        buf->data[len] = '\0';
+    }
+}
+
+void buf_consume(struct buf *buf, size_t count)
+{
+    if (count == 0)
+        return;
+    buf->len -= count;
+    memmove(buf->data, buf->data + count, buf->len + 1);
+}
+
+char *buf_take(struct buf *buf)
+{
+    char *text = buf->data ? buf->data : xstrdup("");
+
+    *buf = (struct buf){ 0 };
+    return text;
+}

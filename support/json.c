@@ -1,0 +1,95 @@
+/* json.c: looking into jansson trees. */
+#include "support/json.h"
+
+static bool same_members(const json_t *a, const json_t *b)
+{
+    const char *key;
+    json_t *value;
+
+    json_members(a, key, value) {
+        if (!json_same(value, json_object_get(b, key)))
+            return false;
+    }
+    return json_object_size(a) == json_object_size(b);
+}
+
+static bool same_items(const json_t *a, const json_t *b)
+{
+    for (size_t i = 0; i < json_array_size(a); i++)
+        if (!json_same(json_array_get(a, i), json_array_get(b, i)))
+            return false;
+    return json_array_size(a) == json_array_size(b);
+}
+
+bool json_same(const json_t *a, const json_t *b)
+{
+    if (a == b)
+        return true;
+    if (json_is_object(a) && json_is_object(b))
+        return same_members(a, b);
+    if (json_is_array(a) && json_is_array(b))
+        return same_items(a, b);
+    if (json_is_number(a) && json_is_number(b) && json_typeof(a) != json_typeof(b))
+        return json_number_value(a) == json_number_value(b);
+    return json_equal(a, b);
+}
+
+json_t *json_at_path(const json_t *json, const char *const *keys)
+{
+    for (; json && *keys; keys++)
+        json = json_object_get(json, *keys);
+    return (json_t *)json;
+}
+
+const char *json_text(const json_t *json)
+{
+    const char *text = json_string_value(json);
+
+    return text ? text : "";
+}
+
+struct str json_str(const json_t *json)
+{
+    return (struct str){ json_text(json), json_string_length(json) };
+}
+
+json_t *json_from_str(struct str s)
+{
+    return json_stringn_nocheck(s.len ? s.ptr : "", s.len);
+}
+
+json_t *json_ensure_object(json_t *object, const char *key)
+{
+    if (!json_is_object(json_object_get(object, key)))
+        json_object_set_new_nocheck(object, key, json_object());
+    return json_object_get(object, key);
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+const char **json_sorted_keys(const json_t *object)
+{
+    const char **keys = xmalloc((json_object_size(object) + 1) * sizeof(*keys));
+    size_t count = 0;
+
+    for (void *at = json_object_iter((json_t *)object); at;
+         at = json_object_iter_next((json_t *)object, at))
+        keys[count++] = json_object_iter_key(at);
+    qsort(keys, count, sizeof(*keys), compare_keys);
+    keys[count] = NULL;
+    return keys;
+}
+
+const char *json_type_name(const json_t *json)
+{
+    static const char *const names[] = {
+        [JSON_OBJECT] = "an object", [JSON_ARRAY] = "a list",  [JSON_STRING] = "a string",
+        [JSON_INTEGER] = "a number", [JSON_REAL] = "a number", [JSON_TRUE] = "a boolean",
+        [JSON_FALSE] = "a boolean",  [JSON_NULL] = "null",
+    };
+
+    return names[json ? json_typeof(json) : JSON_NULL];
+}

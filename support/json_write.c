@@ -1,0 +1,108 @@
+/* json_write.c: JSON text as Go's encoder writes it. */
+#include "support/decimal.h"
+#include "support/json.h"
+#include "support/utf8.h"
+
+#include <math.h>
+
+static bool is_plain(unsigned char c)
+{
+    return c >= ' ' && c < 0x80 && c != '"' && c != '\\' && c != '<' && c != '>' && c != '&';
+}
+
+/* Writes the first character of `s`, and returns its length. */
+static size_t write_special(struct buf *out, struct str s)
+{
+    static const char short_forms[] = "\"\\\b\f\n\r\t";
+    const char *short_form = memchr(short_forms, s.ptr[0], sizeof(short_forms) - 1);
+    int32_t code_point = 0;
+    size_t length = utf8_decode(s, &code_point);
+
+    if (short_form) {
+        buf_add_char(out, '\\');
+        buf_add_char(out, "\"\\bfnrt"[short_form - short_forms]);
+    } else if (length == 1 || code_point == 0x2028 || code_point == 0x2029) {
+        buf_format(out, "\\u%04x", code_point);
+    } else {
+        buf_add(out, str_slice(s, 0, length));
+    }
+    return length;
+}
+
+void json_write_string(struct buf *out, struct str s)
+{
+    buf_add_char(out, '"');
+    for (size_t at = 0; at < s.len;) {
+        size_t from = at;
+
+        while (at < s.len && is_plain(s.ptr[at]))
+            at++;
+        buf_add(out, str_slice(s, from, at));
+        if (at < s.len)
+            at += write_special(out, str_slice(s, at, s.len));
+    }
+    buf_add_char(out, '"');
+}
+
+void json_write_real(struct buf *out, double number)
+{
+    struct decimal d = decimal_shortest(number);
+
+    if (signbit(number))
+        buf_add_char(out, '-');
+    if (d.exponent < -6 || d.exponent >= 21) {
+        buf_format(out, "%c%s%se%+d", d.digits[0], d.count > 1 ? "." : "", d.digits + 1,
+                   d.exponent);
+        return;
+    }
+    /* `at` indexes the digits; zeros stand on either side of them. */
+    for (int at = MIN(d.exponent, 0); at < MAX(d.count, d.exponent + 1); at++) {
+        if (at == d.exponent + 1)
+            buf_add_char(out, '.');
+        buf_add_char(out, (char)(at >= 0 && at < d.count ? d.digits[at] : '0'));
+    }
+}
+
+static void write_object(struct buf *out, const json_t *object)
+{
+    autofree const char **keys = json_sorted_keys(object);
+
+    buf_add_char(out, '{');
+    for (const char **key = keys; *key; key++) {
+        if (key != keys)
+            buf_add_char(out, ',');
+        json_write_string(out, str_of(*key));
+        buf_add_char(out, ':');
+        json_write(out, json_object_iter_value(json_object_key_to_iter(*key)));
+    }
+    buf_add_char(out, '}');
+}
+
+static void write_array(struct buf *out, const json_t *array)
+{
+    buf_add_char(out, '[');
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        if (i)
+            buf_add_char(out, ',');
+        json_write(out, json_array_get(array, i));
+    }
+    buf_add_char(out, ']');
+}
+
+void json_write(struct buf *out, const json_t *json)
+{
+    if (json_is_string(json))
+        json_write_string(out, json_str(json));
+    else if (json_is_object(json))
+        write_object(out, json);
+    else if (json_is_array(json))
+        write_array(out, json);
+    else if (json_is_integer(json))
+        buf_format(out, "%" JSON_INTEGER_FORMAT, json_integer_value(json));
+    else if (json_is_real(json))
+        json_write_real(out, json_real_value(json));
+    else if (json_is_boolean(json))
+        buf_add_text(out, json_is_true(json) ? "true" : "false");
+    else
+        buf_add_text(out, "null");
+}
