@@ -1,4 +1,6 @@
 sources += files(
+    'inputs.c',
+    'reading.c',
     'api/api.c',
     'api/aws.c',
     'api/connection.c',

@@ -1,0 +1,219 @@
+#include "inputs/input.h"
+#include "support/clock.h"
+#include "support/http.h"
+#include "support/json.h"
+#include "support/metrics.h"
+
+#define FIRST_RETRY_MS (5 * SECOND_MS)
+#define LONGEST_RETRY_MS (3 * MINUTE_MS)
+
+struct open_service {
+    const struct inputs_service *type;
+    void *state;
+};
+
+struct inputs {
+    uv_loop_t *loop;
+    const struct inputs_options *options;
+    struct http *http;
+    struct map entries; /* of struct input, by key */
+    size_t running;
+    struct {
+        struct open_service *items;
+        size_t count;
+        size_t capacity;
+    } services;
+};
+
+static const struct metric fetches = {
+    "appsetd_input_fetches_total", METRIC_COUNTER,
+    "Results that generators' inputs gave, by kind and outcome."
+};
+
+struct inputs *inputs_open(uv_loop_t *loop, const struct inputs_options *options)
+{
+    struct inputs *inputs = xcalloc(1, sizeof(*inputs));
+
+    inputs->loop = loop;
+    inputs->options = options;
+    return inputs;
+}
+
+void inputs_close(struct inputs *inputs)
+{
+    if (!inputs)
+        return;
+    while (inputs->services.count) {
+        struct open_service service = inputs->services.items[--inputs->services.count];
+
+        service.type->close(service.state);
+    }
+    free(inputs->services.items);
+    http_close(inputs->http);
+    map_free(&inputs->entries);
+    free(inputs);
+}
+
+void *inputs_service(struct inputs *inputs, const struct inputs_service *service)
+{
+    for (size_t i = 0; i < inputs->services.count; i++)
+        if (inputs->services.items[i].type == service)
+            return inputs->services.items[i].state;
+
+    /* Opening may open others, which are then closed later than this one. */
+    struct open_service opened = { service, service->open(inputs) };
+    VECTOR_PUSH(&inputs->services, opened);
+    return opened.state;
+}
+
+uv_loop_t *inputs_loop(const struct inputs *inputs)
+{
+    return inputs->loop;
+}
+
+const struct inputs_options *inputs_options(const struct inputs *inputs)
+{
+    return inputs->options;
+}
+
+struct http *inputs_http(struct inputs *inputs)
+{
+    if (!inputs->http)
+        inputs->http = http_open(inputs->loop);
+    return inputs->http;
+}
+
+struct inputs *input_owner(const struct input *input)
+{
+    return input->owner;
+}
+
+const json_t *input_request(const struct input *input)
+{
+    return input->request;
+}
+
+void *input_state(const struct input *input)
+{
+    return input->state;
+}
+
+void input_set_state(struct input *input, void *state)
+{
+    input->state = state;
+}
+
+struct result result_copy(const struct result *result)
+{
+    struct result copy = *result;
+
+    json_incref(copy.value);
+    copy.failure = result->failure ? xstrdup(result->failure) : NULL;
+    return copy;
+}
+
+void result_free(struct result *result)
+{
+    json_decref(result->value);
+    free(result->failure);
+    *result = (struct result){ 0 };
+}
+
+static void set_fetching(struct input *input, bool fetching)
+{
+    struct inputs *inputs = input->owner;
+
+    if (fetching == (input->fetching_since != 0))
+        return;
+    input->fetching_since = fetching ? clock_ms() : 0;
+    inputs->running += fetching ? 1 : -1;
+    if (inputs->options->on_progress)
+        inputs->options->on_progress(inputs->running, input->kind->name);
+}
+
+void input_fetch(struct input *input)
+{
+    if (input->fetching_since)
+        return;
+    set_fetching(input, true);
+    input->kind->fetch(input);
+}
+
+static void publish(struct input *input, struct result result)
+{
+    struct hold *hold;
+
+    result.asked_at = input->fetching_since ? input->fetching_since : clock_ms();
+    result_free(&input->result);
+    input->result = result;
+    set_fetching(input, false);
+    metric_add(&fetches,
+               LABELS("kind", input->kind->name, "outcome", result.value ? "ok" : "failed"), 1);
+    map_foreach(&input->holds, hold)
+        hold->on_result(hold);
+}
+
+void input_deliver(struct input *input, json_t *result)
+{
+    json_auto_t *value = result ? result : json_null();
+    struct digest digest = digest_of_json(value);
+    bool is_same = input->result.value && digest_equal(digest, input->result.digest);
+
+    input->failures = 0;
+    /* Readings hold the earlier tree, so an equal one would only double the memory. */
+    publish(input, (struct result){ .value = json_incref(is_same ? input->result.value : value),
+                                    .digest = digest });
+}
+
+void input_fail(struct input *input, const struct err *err, uint64_t retry_after_ms)
+{
+    uint64_t backoff = MIN(FIRST_RETRY_MS << MIN(input->failures, 10), LONGEST_RETRY_MS);
+    uint64_t now = clock_ms();
+
+    input->failures++;
+    input->quiet_until = now + retry_after_ms;
+    /* All failures have one digest: a new wording of one is no reason to run every reader. */
+    publish(input, (struct result){ .failure = xstrdup(err->text),
+                                    .retry_at = now + MAX(backoff, retry_after_ms) });
+}
+
+static struct str hold_key(const struct hold *hold)
+{
+    return (struct str){ (const char *)&hold->self, sizeof(void *) };
+}
+
+void hold_take(struct hold *hold, struct inputs *inputs, struct digest key,
+               const struct input_kind *kind, const json_t *request)
+{
+    struct input *input = map_get(&inputs->entries, digest_str(&key));
+
+    if (!input) {
+        input = xmalloc(sizeof(*input));
+        *input = (struct input){
+            .key = key, .owner = inputs, .kind = kind, .request = json_share(request)
+        };
+        map_put(&inputs->entries, digest_str(&input->key), input);
+    }
+    hold->self = hold;
+    hold->input = input;
+    map_put(&input->holds, hold_key(hold), hold);
+}
+
+void hold_drop(struct hold *hold)
+{
+    struct input *input = STEAL(hold->input);
+
+    if (!input)
+        return;
+    map_remove(&input->holds, hold_key(hold));
+    if (input->holds.count)
+        return;
+    map_remove(&input->owner->entries, digest_str(&input->key));
+    if (input->kind->release)
+        input->kind->release(input);
+    set_fetching(input, false);
+    result_free(&input->result);
+    json_decref(input->request);
+    map_free(&input->holds);
+    free(input);
+}

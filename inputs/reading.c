@@ -1,0 +1,236 @@
+#include "inputs/reading.h"
+
+#include "inputs/input.h"
+#include "support/clock.h"
+#include "support/json.h"
+#include "support/timer.h"
+
+/* One request of a reading. While a pass runs, the loop only reads entries that have a hold, and
+ * the pass only adds new ones. */
+struct entry {
+    struct hold hold; /* first, so that a hold leads to its entry */
+    struct reading *reading;
+    struct digest key;
+    const struct input_kind *kind;
+    json_t *request;
+    struct result result; /* set once */
+};
+
+struct reading {
+    struct inputs *inputs;
+    struct reading_terms terms;
+    struct map entries; /* by key */
+    struct {
+        struct entry **items;
+        size_t count;
+        size_t capacity;
+    } wanted;
+
+    struct timer *timer;         /* calls the owner from the loop */
+    void (*on_ready)(void *arg); /* set while fetching */
+    uint64_t fetching_since;
+    bool outdated;
+    bool stops_loop; /* so that the turn in which it gets ready does not go on to block */
+};
+
+static bool is_good_enough(const struct reading *reading, const struct input *input)
+{
+    const struct result *result = &input->result;
+    uint64_t now = clock_ms();
+
+    if (!result_exists(result))
+        return false;
+    if (input->kind->life == INPUT_WATCHED ||
+        (input->kind->life == INPUT_CONSTANT && result->value))
+        return true;
+    if (result->failure && now < input->quiet_until)
+        return true;
+    if (result->asked_at < reading->terms.not_before)
+        return false;
+    /* However slow the source, a fetch that began for this reading is as fresh as can be had. */
+    if (result->asked_at >= reading->fetching_since)
+        return true;
+    if (result->failure)
+        return now < result->retry_at;
+    return !reading->terms.max_age_ms || now - result->asked_at < reading->terms.max_age_ms;
+}
+
+/* Takes the result of each wanted input that has a good one, and fetches the others. */
+static void gather(struct reading *reading)
+{
+    size_t left = 0;
+
+    for (size_t i = 0; i < reading->wanted.count; i++) {
+        struct entry *entry = reading->wanted.items[i];
+
+        if (!entry->hold.input)
+            hold_take(&entry->hold, reading->inputs, entry->key, entry->kind, entry->request);
+        if (is_good_enough(reading, entry->hold.input)) {
+            entry->result = result_copy(&entry->hold.input->result);
+        } else {
+            reading->wanted.items[left++] = entry;
+            input_fetch(entry->hold.input);
+        }
+    }
+    reading->wanted.count = left;
+}
+
+static void on_turn(void *arg)
+{
+    struct reading *reading = arg;
+
+    if (reading->on_ready) {
+        gather(reading);
+        if (reading->wanted.count == 0) {
+            if (reading->outdated)
+                timer_start(reading->timer, 0);
+            if (reading->stops_loop)
+                uv_stop(inputs_loop(reading->inputs));
+
+            void (*on_ready)(void *arg) = reading->on_ready;
+            reading->on_ready = NULL;
+            on_ready(reading->terms.arg);
+            return;
+        }
+    }
+    if (reading->outdated && reading->terms.on_change) {
+        reading->outdated = false;
+        reading->terms.on_change(reading->terms.arg);
+    }
+}
+
+static void on_result(struct hold *hold)
+{
+    struct entry *entry = (struct entry *)hold;
+
+    if (result_exists(&entry->result)) {
+        if (digest_equal(entry->result.digest, hold->input->result.digest))
+            return;
+        entry->reading->outdated = true;
+    }
+    timer_start(entry->reading->timer, 0);
+}
+
+static struct digest key_of(const struct input_kind *kind, const json_t *request)
+{
+    struct {
+        uintptr_t kind;
+        struct digest request;
+    } identity = { (uintptr_t)kind, digest_of_json(request) };
+
+    return digest_of((struct str){ (const char *)&identity, sizeof(identity) });
+}
+
+int reading_get(struct reading *reading, const struct input_kind *kind, const json_t *request,
+                const json_t **out, struct err *err)
+{
+    struct digest key = key_of(kind, request);
+    struct entry *entry = map_get(&reading->entries, digest_str(&key));
+
+    if (!entry) {
+        entry = xmalloc(sizeof(*entry));
+        *entry = (struct entry){ .hold.on_result = on_result,
+                                 .reading = reading,
+                                 .key = key,
+                                 .kind = kind,
+                                 .request = json_share(request) };
+        map_put(&reading->entries, digest_str(&entry->key), entry);
+        VECTOR_PUSH(&reading->wanted, entry);
+    }
+    if (entry->result.failure)
+        return err_set(err, "%s", entry->result.failure);
+    if (!entry->result.value)
+        return err_set(err, "waiting for %s", kind->name);
+    *out = entry->result.value;
+    return 0;
+}
+
+bool reading_is_waiting(const struct reading *reading)
+{
+    return reading->wanted.count > 0;
+}
+
+const struct inputs_options *reading_options(const struct reading *reading)
+{
+    return inputs_options(reading->inputs);
+}
+
+struct reading *reading_open(struct inputs *inputs, const struct reading_terms *terms)
+{
+    struct reading *reading = xcalloc(1, sizeof(*reading));
+
+    reading->inputs = inputs;
+    reading->terms = *terms;
+    reading->timer = timer_open(inputs_loop(inputs), on_turn, reading);
+    return reading;
+}
+
+void reading_close(struct reading *reading)
+{
+    struct entry *entry;
+
+    if (!reading)
+        return;
+    map_foreach(&reading->entries, entry) {
+        hold_drop(&entry->hold);
+        result_free(&entry->result);
+        json_decref(entry->request);
+        free(entry);
+    }
+    timer_close(reading->timer);
+    map_free(&reading->entries);
+    free(reading->wanted.items);
+    free(reading);
+}
+
+void reading_fetch(struct reading *reading, void (*on_ready)(void *arg))
+{
+    reading->on_ready = on_ready;
+    reading->fetching_since = clock_ms();
+    timer_start(reading->timer, 0);
+}
+
+static void on_ready_now(void *arg UNUSED)
+{
+}
+
+void reading_fetch_now(struct reading *reading)
+{
+    reading->stops_loop = true;
+    reading_fetch(reading, on_ready_now);
+    while (reading->on_ready)
+        uv_run(inputs_loop(reading->inputs), UV_RUN_ONCE);
+    reading->stops_loop = false;
+}
+
+uint64_t reading_expiry(const struct reading *reading)
+{
+    uint64_t earliest = UINT64_MAX;
+    const struct entry *entry;
+
+    map_foreach(&reading->entries, entry) {
+        if (!entry->hold.input || entry->kind->life == INPUT_WATCHED)
+            continue;
+
+        /* The input's own times, which another set's fetch may have moved on. */
+        const struct result *result = &entry->hold.input->result;
+        if (result->failure)
+            earliest = MIN(earliest, result->retry_at);
+        else if (entry->kind->life == INPUT_POLLED && reading->terms.max_age_ms)
+            earliest = MIN(earliest, result->asked_at + reading->terms.max_age_ms);
+    }
+    return earliest == UINT64_MAX ? 0 : earliest;
+}
+
+bool reading_any(const struct reading *reading,
+                 bool (*test)(const struct input_kind *kind, const json_t *request, void *arg),
+                 void *arg)
+{
+    const struct entry *entry;
+
+    map_foreach(&reading->entries, entry) {
+        if (test(entry->kind, entry->request, arg))
+            return true;
+    }
+    return false;
+}
