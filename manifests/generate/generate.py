@@ -1,4 +1,4 @@
-"""Writes the files of manifests/ that come from the field tables. Run it as ./dev manifests."""
+"""Writes the files of manifests/ that derive from the field tables and the base."""
 import argparse
 import json
 import subprocess
@@ -19,6 +19,11 @@ COLUMNS = [
     {"name": "Message", "type": "string", "jsonPath": ".status.health.message", "priority": 1},
     {"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"},
 ]
+
+
+def to_yaml(document: Json) -> str:
+    text: str = yaml.safe_dump(document, sort_keys=False, default_flow_style=None, width=200)
+    return HEADER + text
 
 
 def share_repeats(node: Any, seen: dict[str, Any]) -> Any:
@@ -57,7 +62,7 @@ def crd(schema: Json, variant: str) -> str:
             }],
         },
     }
-    return str(yaml.safe_dump(definition, sort_keys=False, default_flow_style=None, width=200))
+    return to_yaml(definition)
 
 
 def base_documents() -> list[str]:
@@ -66,14 +71,36 @@ def base_documents() -> list[str]:
     return [(base / name).read_text() for name in names]
 
 
+def manifest(path: str, kind: str) -> Any:
+    documents = yaml.safe_load_all((MANIFESTS / path).read_text())
+    return next(document for document in documents if document["kind"] == kind)
+
+
+def chart_parts() -> str:
+    """What the chart shares with the kustomize base. Helm can read no file outside a chart."""
+    pod = manifest("base/deployment.yaml", "Deployment")["spec"]["template"]["spec"]
+    container = pod["containers"][0]
+    fixed = ("ports", "livenessProbe", "readinessProbe", "securityContext")
+    return to_yaml({
+        "roleRules": manifest("base/rbac.yaml", "Role")["rules"],
+        "clusterRoleRules": manifest("cluster-wide/rbac.yaml", "ClusterRole")["rules"],
+        "cmdParams": {variable["name"]: variable["valueFrom"]["configMapKeyRef"]["key"]
+                      for variable in container["env"]},
+        "container": {key: container[key] for key in fixed},
+        "volumeMounts": container["volumeMounts"],
+        "volumes": pod["volumes"],
+    })
+
+
 def generated_files(tables: Tables) -> dict[str, str]:
-    full = HEADER + crd(crd_schema(tables), "full")
-    minimal = HEADER + crd(minimal_crd_schema(tables), "minimal")
+    full = crd(crd_schema(tables), "full")
+    minimal = crd(minimal_crd_schema(tables), "minimal")
     return {
         "crds/full/applicationset.yaml": full,
         "crds/minimal/applicationset.yaml": minimal,
         "chart/files/crd-full.yaml": full,
         "chart/files/crd-minimal.yaml": minimal,
+        "chart/files/from-base.yaml": chart_parts(),
         "install.yaml": "---\n".join([full, *base_documents()]),
         "applicationset.schema.json": json.dumps(editor_schema(tables), indent=1) + "\n",
     }

@@ -12,6 +12,7 @@ SCALARS = ("string", "boolean", "integer")
 CONSTRAINTS: dict[str, Json] = {
     "applicationsSync": {"enum": ["sync", "create-only", "create-update", "create-delete"]},
     "lastTransitionTime": {"format": "date-time"},
+    "valuesObject": {"type": "object"},
 }
 
 

@@ -29,11 +29,14 @@ class Request:
 
 
 class Controller:
+    account = ACCOUNT
+
     def __init__(self, namespace, folder, flags=(), env=None):
         self.namespace = namespace
         self.folder = Path(tempfile.mkdtemp(prefix="controller-", dir=folder))
         self.ports = {name: free_port() for name in ("metrics", "probe", "webhook")}
-        self.kubeconfig = namespace.account().write_kubeconfig(self.folder / "kubeconfig")
+        self.api = namespace.account(self.account)
+        self.kubeconfig = self.api.write_kubeconfig(self.folder / "kubeconfig")
         self._audit_offset = namespace.cluster.audit_log.stat().st_size
         self._requests = []
         self._stopped = False
@@ -96,7 +99,7 @@ class Controller:
 
     def requests(self):
         """What this namespace's account has asked since the start, from the audit log."""
-        user = f'"username":"system:serviceaccount:{self.namespace.name}:{ACCOUNT}"'.encode()
+        user = f'"username":"system:serviceaccount:{self.namespace.name}:{self.account}"'.encode()
         with open(self.namespace.cluster.audit_log, "rb") as log:
             log.seek(self._audit_offset)
             for line in log:
@@ -125,9 +128,12 @@ class Controller:
     def stop(self):
         """Sends SIGTERM, and fails unless the exit is clean. Does nothing the second time."""
         if not self._stopped:
-            self.process.terminate()
+            self.terminate()
             status = self.wait_for_exit()
             assert status == 0, f"exited with {status}:\n{self.log()[-8000:]}"
+
+    def terminate(self):
+        self.process.terminate()
 
     def kill(self):
         self.process.kill()

@@ -30,13 +30,13 @@ class Namespace(Api):
         super().__init__(cluster.api.server, cluster.api.ca_file, cluster.api.token, self.name)
         self.create(objects.resource("v1", "Namespace", self.name))
 
-    def install_argocd(self):
+    def install_argocd(self, rules=REFERENCE_RULES):
         self.create(objects.project("default"))
         self.create(objects.config_map("argocd-cm", {}, objects.PART_OF_ARGOCD))
         self.create(objects.secret("argocd-secret", {"server.secretkey": secrets.token_hex(16)},
                                    objects.PART_OF_ARGOCD))
         self.create(objects.resource("v1", "ServiceAccount", ACCOUNT))
-        self.grant(REFERENCE_RULES)
+        self.grant(rules)
         return self
 
     def account(self, name=ACCOUNT):

@@ -1,0 +1,94 @@
+"""./dev's downloads of Kubernetes and Helm, from a local server laid out like theirs."""
+import functools
+import hashlib
+import http.server
+import re
+import shutil
+import subprocess
+import tarfile
+import threading
+
+import pytest
+
+from harness import paths
+
+DEV = paths.ROOT / "dev"
+VERSIONS = dict(re.findall(r"^(\w+)_VERSION=([\d.]+)$", DEV.read_text(), re.MULTILINE))
+KUBERNETES = ["kube-apiserver", "kube-controller-manager", "kubectl"]
+# A machine with these has no conda, no Kubernetes, and no package manager to call.
+SYSTEM = "bash chmod curl dirname etcd gzip head mkdir mv rm sed sha256sum tar".split()
+
+
+def publish(file, checksum_suffix, checksum_tail=""):
+    checksum = hashlib.sha256(file.read_bytes()).hexdigest()
+    file.with_name(file.name + checksum_suffix).write_text(checksum + checksum_tail)
+
+
+@pytest.fixture
+def releases(tmp_path):
+    site = tmp_path / "site"
+    folder = site / f"v{VERSIONS['KUBERNETES']}/bin/linux/arm64"
+    folder.mkdir(parents=True)
+    for name in [*KUBERNETES, "helm"]:
+        (folder / name).write_text(f"#!/bin/sh\necho {name}\n")
+        publish(folder / name, ".sha256")
+    (folder / "helm").chmod(0o755)
+    archive = site / f"helm-v{VERSIONS['HELM']}-linux-arm64.tar.gz"
+    with tarfile.open(archive, "w:gz") as tar:
+        tar.add(folder / "helm", "linux-arm64/helm")
+    publish(archive, ".sha256sum", f"  {archive.name}\n")
+    return folder
+
+
+@pytest.fixture
+def setup(tmp_path, releases):
+    """Runs `./dev setup` in an empty project on an Arm machine."""
+    system = tmp_path / "system"
+    system.mkdir()
+    for name in SYSTEM:
+        (system / name).symlink_to(paths.program(name))
+    (system / "uname").write_text("#!/bin/sh\necho aarch64\n")
+    (system / "uname").chmod(0o755)
+    dev = shutil.copy(DEV, tmp_path)
+
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path / "site")
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        url = f"http://127.0.0.1:{server.server_port}"
+        env = {"PATH": system, "KUBERNETES_RELEASES": url, "HELM_RELEASES": url}
+        yield lambda **more: subprocess.run([dev, "setup", "kubernetes", "test"], env=env | more,
+                                            capture_output=True, text=True)
+        server.shutdown()
+
+
+def installed(tmp_path):
+    return sorted(file.name for file in tmp_path.glob(".cache/kube/bin/*"))
+
+
+def test_downloads_each_program_once(setup, tmp_path):
+    assert setup().returncode == 0
+    assert installed(tmp_path) == ["helm", *KUBERNETES]
+    for name in installed(tmp_path):
+        assert subprocess.getoutput(str(tmp_path / ".cache/kube/bin" / name)) == name
+    assert "downloading" not in setup().stderr
+
+
+def test_keeps_nothing_that_fails_its_checksum(setup, releases, tmp_path):
+    (releases / "kube-apiserver").write_text("cut o")
+    done = setup()
+    assert done.returncode == 1
+    assert "kube-apiserver does not match its checksum" in done.stderr
+    assert installed(tmp_path) == []
+
+
+def test_fails_without_a_checksum(setup, releases, tmp_path):
+    (releases / "kube-apiserver.sha256").unlink()
+    assert setup().returncode != 0
+    assert installed(tmp_path) == []
+
+
+def test_prefers_kubebuilder_assets(setup, releases, tmp_path):
+    for name in KUBERNETES:
+        (releases / name).chmod(0o755)
+    assert setup(KUBEBUILDER_ASSETS=releases).returncode == 0
+    assert installed(tmp_path) == []

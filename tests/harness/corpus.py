@@ -1,0 +1,15 @@
+"""Real ApplicationSets from public repositories, read in place beside the project."""
+import pytest
+
+from harness import objects, paths
+
+FOLDER = paths.SHARED / "corpus"
+
+
+def sets():
+    """Every set, as (its file, the set). Skips the test if the corpus is absent."""
+    if not FOLDER.is_dir():
+        pytest.skip(f"{FOLDER} is absent")
+    return [(file, document) for file in sorted(FOLDER.rglob("*.y*ml"))
+            for document in objects.load(file)
+            if isinstance(document, dict) and document.get("kind") == "ApplicationSet"]
