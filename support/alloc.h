@@ -2,10 +2,9 @@
 #pragma once
 #include <stddef.h>
 #include <stdlib.h>
+#include <sys/param.h> /* MIN and MAX */
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
-#define MIN(a, b) ((a) < (b) ? (a) : (b))
-#define MAX(a, b) ((a) > (b) ? (a) : (b))
 /* -1, 0 or 1, as qsort() wants. */
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 #define UNUSED __attribute__((unused))
