@@ -1,7 +1,15 @@
 subdir('go')
 subdir('funcs')
 subdir('application')
+subdir('helm')
+subdir('patch')
 
 sources += files(
+    'blueprint.c',
     'flatten.c',
+    'legacy.c',
+    'override.c',
+    'text.c',
+    'tree.c',
+    'variables.c',
 )

@@ -33,3 +33,6 @@ bool text_is_constant(const struct text *text, struct str *out);
 /* Appends the output. */
 int text_render(const struct text *text, struct tmpl_run *run, struct value row, struct buf *out,
                 struct err *err);
+
+/* Prepends the line and column of `offset` in `source` to the error, and gives -1. */
+int text_locate(struct err *err, struct str source, size_t offset);

@@ -10,7 +10,7 @@ struct tree_source {
     /* Tells which templated keys name a field. With NULL, every key but an empty one does. */
     const struct field_type *type;
     const char *root; /* what paths in messages start with; may be NULL */
-    bool keeps_nulls; /* else members that are null are dropped, as the reference does */
+    bool is_patch;    /* keeps $patch, and the null members that the reference drops */
 };
 
 /* *out lives in `arena`, and copies or references what it needs. Errors of both calls start with
@@ -24,3 +24,6 @@ unsigned tree_traits(const struct tree *tree);
  * TMPL_MUTATES, pass a value_deep_copy() of the row. `run` comes from dialect_run(). */
 int tree_render(const struct tree *tree, struct tmpl_run *run, struct value row, json_t **out,
                 struct err *err);
+/* The same for a tree whose type is known only now; see struct tree_source. */
+int tree_render_as(const struct tree *tree, const struct field_type *type, struct tmpl_run *run,
+                   struct value row, json_t **out, struct err *err);

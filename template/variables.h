@@ -19,12 +19,18 @@
 int variables_expand(struct buf *out, struct str text, const struct dialect *dialect,
                      struct err *err);
 
+/* Expands every key and string of JSON that is never rendered, if `dialect` says so. *out is a new
+ * reference, with nothing sealed. `root` is what paths in messages start with. */
+int variables_expand_json(const json_t *json, const char *root, const struct dialect *dialect,
+                          json_t **out, struct err *err);
+
 /* Expands every key and string of `generators` if `dialect` says so, but for the `template` of
  * each, which is the blueprint's to expand. *out is a new reference. *for_generators is the
  * dialect to render it with. */
 int variables_expand_generators(const json_t *generators, const struct dialect *dialect,
                                 json_t **out, struct dialect *for_generators, struct err *err);
 
+bool variables_are_sealed_in(struct str text);
 void variables_seal(struct buf *out, struct str text);
 /* Unseals, in place, what `text` holds from offset `from` on. */
 void variables_unseal(struct buf *text, size_t from);

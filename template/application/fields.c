@@ -22,6 +22,19 @@ const struct field *field_find(const struct field_type *object, struct str name)
     return NULL;
 }
 
+const char *field_canonical_name(const struct field_type *type, const char *key)
+{
+    bool is_fixed = type && type->kind == FIELD_OBJECT;
+    const struct field *field = is_fixed ? field_find(type, str_of(key)) : NULL;
+
+    return field ? field->name : key;
+}
+
+bool field_is_unknown(const struct field_type *type, struct str key)
+{
+    return type && type->kind == FIELD_OBJECT && !field_find(type, key);
+}
+
 const char *field_suggest(const struct field_type *object, struct str name)
 {
     struct suggestion suggestion = { .word = name };
@@ -33,20 +46,16 @@ const char *field_suggest(const struct field_type *object, struct str name)
 
 const struct field_type *field_member_type(const struct field_type *type, struct str key)
 {
-    const struct field_type *member = NULL;
-
-    if (type && type->kind == FIELD_MAP) {
-        member = type->item;
-    } else if (type && type->kind == FIELD_OBJECT) {
+    if (type && type->kind == FIELD_OBJECT) {
         const struct field *field = field_find(type, key);
-        member = field ? field->type : NULL;
+        return field ? field->type : NULL;
     }
-    return member && member->kind != FIELD_RAW ? member : NULL;
+    return type && type->kind == FIELD_MAP ? type->item : NULL;
 }
 
 const struct field_type *field_item_type(const struct field_type *type)
 {
-    return type && type->kind == FIELD_LIST && type->item->kind != FIELD_RAW ? type->item : NULL;
+    return type && type->kind == FIELD_LIST ? type->item : NULL;
 }
 
 const char *field_kind_name(enum field_kind kind)
@@ -54,7 +63,7 @@ const char *field_kind_name(enum field_kind kind)
     static const char *const names[] = {
         [FIELD_STRING] = "a string",    [FIELD_BOOLEAN] = "a boolean",
         [FIELD_INTEGER] = "an integer", [FIELD_INT_OR_STRING] = "an integer or a string",
-        [FIELD_RAW] = "any JSON",       [FIELD_OBJECT] = "an object",
+        [FIELD_RAW] = "an object",      [FIELD_OBJECT] = "an object",
         [FIELD_MAP] = "an object",      [FIELD_LIST] = "a list",
     };
     return names[kind];

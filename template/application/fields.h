@@ -60,9 +60,13 @@ extern const struct field_type application_type, application_spec_type, applicat
 
 /* The field of an object type with this name in any letter case, as Go finds it, or NULL. */
 const struct field *field_find(const struct field_type *object, struct str name);
+/* The table's spelling of `key` if it names a field of `type`, else `key`. Accepts a NULL type. */
+const char *field_canonical_name(const struct field_type *type, const char *key);
+/* Whether `type` has fixed fields and `key` is none of them. Accepts a NULL type. */
+bool field_is_unknown(const struct field_type *type, struct str key);
 /* The name of the field that an unknown `name` most likely meant, or NULL. */
 const char *field_suggest(const struct field_type *object, struct str name);
-/* The type of what stands under `key` of an object or map, or NULL if it is unknown or raw.
+/* The type of what stands under `key` of an object or map, or NULL if it is unknown.
  * Accepts NULL. */
 const struct field_type *field_member_type(const struct field_type *type, struct str key);
 /* The same for the items of a list. */

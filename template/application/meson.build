@@ -1,4 +1,8 @@
 sources += files(
+    'application.c',
     'fields.c',
+    'path.c',
+    'schema.c',
+    'shape.c',
     'table.c',
 )

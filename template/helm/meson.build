@@ -1,0 +1,4 @@
+sources += files(
+    'parameters.c',
+    'set.c',
+)

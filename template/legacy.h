@@ -1,0 +1,13 @@
+/* legacy.h: {{key}} tags, the mode of a set without goTemplate. */
+#pragma once
+#include "template/go/value.h"
+
+struct legacy;
+
+/* *out is NULL if the text has no tags. It lives in `arena`, and borrows `source`. */
+int legacy_parse(struct arena *arena, struct str source, const struct legacy **out,
+                 struct err *err);
+
+/* Appends the output. With `seals`, what it inserts is sealed; see variables.h. */
+int legacy_render(const struct legacy *legacy, struct value row, bool seals, struct buf *out,
+                  struct err *err);

@@ -1,0 +1,7 @@
+sources += files(
+    'merge.c',
+    'operation.c',
+    'patches.c',
+    'scalars.c',
+    'template_patch.c',
+)
