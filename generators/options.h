@@ -10,6 +10,7 @@ struct generator_options {
 
     bool enable_new_git_file_globbing;
     bool git_modules_enabled;
+    bool include_hidden_directories;
 
     bool enable_scm_providers;
     const char *const *allowed_scm_providers;

@@ -21,8 +21,9 @@ struct inputs_options {
 
     const char *const *local_repos; /* "URL=DIR" */
     bool allow_local_git;           /* file:// and paths; never in the controller */
-    const char *git_cache_dir;
-    const char *config_dir; /* Argo CD's /app/config: known hosts, certificates, keys */
+    const char *git_cache_dir;      /* where to make the cache; unset is $TMPDIR, else /tmp */
+    int64_t git_cache_mib;          /* its size; 0 is 1024 */
+    const char *config_dir;         /* Argo CD's /app/config: known hosts, certificates, keys */
 
     /* Told how many fetches are running whenever that changes, and the kind of the latest. */
     void (*on_progress)(size_t running, const char *kind);

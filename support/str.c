@@ -87,6 +87,22 @@ bool str_to_int(struct str s, int64_t *out)
     return true;
 }
 
+bool str_to_bool(struct str s, bool *out)
+{
+    static const char *const words[][2] = {
+        { "0", "1" },        { "f", "t" },        { "F", "T" },
+        { "false", "true" }, { "False", "True" }, { "FALSE", "TRUE" },
+    };
+
+    for (size_t i = 0; i < COUNT(words); i++) {
+        if (str_is(s, words[i][false]) || str_is(s, words[i][true])) {
+            *out = str_is(s, words[i][true]);
+            return true;
+        }
+    }
+    return false;
+}
+
 char *str_dup(struct str s)
 {
     char *copy = xmalloc(s.len + 1);

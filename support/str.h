@@ -52,6 +52,8 @@ bool str_split(struct str *rest, char separator, struct str *part);
 
 /* Reads all of `s` as a decimal integer with an optional sign. */
 bool str_to_int(struct str s, int64_t *out);
+/* As Go's ParseBool: 1, t, T, true, True or TRUE, and the like for false. */
+bool str_to_bool(struct str s, bool *out);
 
 /* A NUL-terminated copy for the caller to free. */
 char *str_dup(struct str s);

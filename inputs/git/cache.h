@@ -1,0 +1,42 @@
+/* cache.h: git's folders on disk, which several processes may share.
+ *
+ * store    the objects fetched from one remote with one set of credentials; kept for next time
+ * scratch  the keys and certificates of one job; removed when it ends
+ *
+ * A folder is locked while it is used. Any that is not may be removed at any time. */
+#pragma once
+#include "inputs/inputs.h"
+#include "support/digest.h"
+#include "support/err.h"
+
+struct git_cache {
+    char *root;
+    uint64_t limit;
+    uint64_t growth; /* bytes added since the last sweep */
+    bool swept;
+};
+
+/* Zero is no folder. */
+struct git_folder {
+    char *path;
+    int lock;
+    bool fresh;     /* it holds nothing from an earlier job */
+    uint64_t bytes; /* its size when it was claimed */
+};
+
+void git_cache_init(struct git_cache *cache, const struct inputs_options *options);
+void git_cache_free(struct git_cache *cache);
+
+/* Gives a bare repository: 1 if it is claimed, 0 if it is in use, -1 on failure. */
+int git_store_claim(struct git_cache *cache, struct digest key, struct git_folder *out,
+                    struct err *err);
+/* Makes it an empty repository again. */
+int git_store_reset(struct git_folder *store, struct err *err);
+/* A store that is left in mid-write, as by kill -9, is reset when it is next claimed. */
+void git_store_set_writing(const struct git_folder *store, bool writing);
+/* Accepts no folder. The stores that were used least lately go if the cache is too large. */
+void git_store_release(struct git_cache *cache, struct git_folder *store);
+
+int git_scratch_claim(struct git_cache *cache, struct git_folder *out, struct err *err);
+/* Accepts no folder. */
+void git_scratch_release(struct git_folder *scratch);

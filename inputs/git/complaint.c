@@ -1,0 +1,119 @@
+#include "inputs/git/complaint.h"
+
+#include <ctype.h>
+
+#define MAX_QUOTED_BYTES 500
+
+/* The first whose words appear counts. Commands run with LC_ALL=C. */
+static const struct symptom {
+    const char *words;
+    enum git_complaint complaint;
+    const char *advice;
+} symptoms[] = {
+    { "returned error: 30", GIT_REDIRECTED,
+      "a bearer token or client certificate follows no redirect, so use the URL that it leads to" },
+    { "could not read Username", GIT_REFUSED, NULL },
+    { "could not read Password", GIT_REFUSED, NULL },
+    { "Authentication failed", GIT_REFUSED, NULL },
+    { "returned error: 401", GIT_REFUSED, NULL },
+    { "returned error: 403", GIT_REFUSED, NULL },
+    { "Permission denied (", GIT_REFUSED, NULL },
+    { "Host key verification failed", GIT_UNREACHABLE,
+      "the server's key belongs in the ConfigMap argocd-ssh-known-hosts-cm" },
+    { "certificate verification failed", GIT_UNREACHABLE,
+      "a private CA belongs in the ConfigMap argocd-tls-certs-cm" },
+    { "SSL certificate problem", GIT_UNREACHABLE,
+      "a private CA belongs in the ConfigMap argocd-tls-certs-cm" },
+    { "unable to access", GIT_UNREACHABLE, NULL },
+    { "Could not read from remote repository", GIT_UNREACHABLE, NULL },
+    { "fatal: repository '", GIT_UNREACHABLE, NULL },
+};
+
+/* Lines that start so add nothing. */
+static const char *const noise[] = {
+    "hint:",
+    "warning:",
+    "@",
+    "Please make sure you have",
+    "and the repository exists",
+    "fatal: Could not read from remote repository",
+    "fatal: could not read Username",
+    "fatal: could not read Password",
+};
+
+static const struct symptom *symptom_of(const struct process_result *result)
+{
+    static const struct symptom other = { .complaint = GIT_OTHER_COMPLAINT };
+
+    for (size_t i = 0; result->status != 0 && i < COUNT(symptoms); i++)
+        if (str_find(result->errors, str_of(symptoms[i].words)) >= 0)
+            return &symptoms[i];
+    return &other;
+}
+
+enum git_complaint git_complaint_of(const struct process_result *result)
+{
+    return symptom_of(result)->complaint;
+}
+
+static bool is_noise(struct str line)
+{
+    for (size_t i = 0; i < COUNT(noise); i++)
+        if (str_has_prefix(line, str_of(noise[i])))
+            return true;
+    return line.len == 0;
+}
+
+static void add_part(struct buf *message, struct str part)
+{
+    buf_add_text(message, message->len ? "; " : "");
+    for (size_t i = 0; i < part.len; i++)
+        buf_add_char(message, iscntrl((unsigned char)part.ptr[i]) ? ' ' : part.ptr[i]);
+}
+
+static void add_quoted(struct buf *message, const struct git_access *access, struct str errors)
+{
+    autobuf redacted = { 0 };
+    struct str line;
+
+    git_redact(&redacted, access, errors);
+    for (struct str rest = buf_str(&redacted); str_split(&rest, '\n', &line);) {
+        line = str_trim(line);
+        if (is_noise(line))
+            continue;
+        if (str_has_prefix(line, STR("fatal: ")))
+            line = str_slice(line, strlen("fatal: "), line.len);
+        add_part(message, line);
+    }
+    if (message->len > MAX_QUOTED_BYTES) {
+        buf_truncate(message, MAX_QUOTED_BYTES);
+        buf_add_text(message, "...");
+    }
+}
+
+static struct str describe_refusal(const struct git_access *access)
+{
+    if (git_has_login(access))
+        return STR("the server refused the credentials");
+    return STR("the server wants credentials, and no repository or repo-creds Secret has any");
+}
+
+void git_complaint_describe(const struct git_access *access, const struct process_result *result,
+                            struct err *err)
+{
+    const struct symptom *symptom = symptom_of(result);
+    autobuf message = { 0 };
+
+    if (symptom->complaint == GIT_REFUSED)
+        add_part(&message, describe_refusal(access));
+    add_quoted(&message, access, result->errors);
+    if (message.len == 0)
+        buf_format(&message, "git ended with status %d", result->status);
+    if (symptom->advice)
+        add_part(&message, str_of(symptom->advice));
+    else if (symptom->complaint == GIT_REFUSED && json_at(access->remote, "ambient"))
+        add_part(&message, STR("add one to the files, or use --live or --repo URL=DIR"));
+    else if (symptom->complaint == GIT_UNREACHABLE && access->options->allow_local_git)
+        add_part(&message, STR("--repo URL=DIR reads a local copy instead"));
+    err_write(err, "%s", buf_text(&message));
+}

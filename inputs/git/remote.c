@@ -1,0 +1,265 @@
+#include "inputs/git/remote.h"
+
+#include <curl/curl.h>
+
+#include "inputs/git/url.h"
+#include "inputs/objects.h"
+
+enum key_trait {
+    KEY_SWITCH = 1 << 0,
+    KEY_OWN = 1 << 1,      /* repo-creds has no such key */
+    KEY_SUFFICES = 1 << 2, /* a repository that has it takes nothing from repo-creds */
+    KEY_LOGS_IN = 1 << 3,  /* it is a way to log in, rather than a part of one */
+};
+
+static const struct secret_key {
+    const char *name;
+    unsigned traits;
+    const char *name_in_creds; /* if it differs */
+} secret_keys[] = {
+    { .name = "username", .traits = KEY_SUFFICES },
+    { .name = "password", .traits = KEY_SUFFICES | KEY_LOGS_IN },
+    { .name = "bearerToken", .traits = KEY_SUFFICES | KEY_LOGS_IN },
+    { .name = "forceHttpBasicAuth", .traits = KEY_SWITCH },
+    { .name = "sshPrivateKey", .traits = KEY_SUFFICES | KEY_LOGS_IN },
+    { .name = "tlsClientCertData", .traits = KEY_SUFFICES | KEY_LOGS_IN },
+    { .name = "tlsClientCertKey" },
+    { .name = "githubAppPrivateKey", .traits = KEY_SUFFICES | KEY_LOGS_IN },
+    { .name = "githubAppID" },
+    { .name = "githubAppInstallationID" },
+    { .name = "githubAppEnterpriseBaseUrl" },
+    { .name = "gcpServiceAccountKey", .traits = KEY_LOGS_IN },
+    { .name = "useAzureWorkloadIdentity", .traits = KEY_SWITCH | KEY_SUFFICES | KEY_LOGS_IN },
+    { .name = "azureServicePrincipalClientSecret", .traits = KEY_SUFFICES | KEY_LOGS_IN },
+    { .name = "azureServicePrincipalClientId", .name_in_creds = "azureServicePrincipalClientID" },
+    { .name = "azureServicePrincipalTenantId", .name_in_creds = "azureServicePrincipalTenantID" },
+    { .name = "azureActiveDirectoryEndpoint" },
+    { .name = "proxy" },
+    { .name = "noProxy" },
+    { .name = "insecure", .traits = KEY_SWITCH | KEY_OWN },
+    { .name = "insecureIgnoreHostKey", .traits = KEY_SWITCH | KEY_OWN },
+};
+
+static bool has_key_with(const json_t *remote, enum key_trait trait)
+{
+    for (size_t i = 0; i < COUNT(secret_keys); i++)
+        if ((secret_keys[i].traits & trait) && json_object_get(remote, secret_keys[i].name))
+            return true;
+    return false;
+}
+
+static int copy_key(json_t *remote, const struct secret_key *key, const json_t *value,
+                    struct err *err)
+{
+    bool on = false;
+
+    if (json_string_length(value) == 0 || json_object_get(remote, key->name))
+        return 0;
+    if (!(key->traits & KEY_SWITCH))
+        json_object_set_new(remote, key->name, json_share(value));
+    else if (!str_to_bool(json_str(value), &on))
+        return err_set(err, "%s: expected true or false", key->name);
+    else if (on)
+        json_object_set_new(remote, key->name, json_true());
+    return 0;
+}
+
+enum secret_type { REPOSITORY, REPO_CREDS };
+
+/* Fills what `remote` lacks. Accepts no Secret. */
+static int copy_keys(json_t *remote, const json_t *secret, enum secret_type type, struct err *err)
+{
+    for (const struct secret_key *key = secret_keys; key < secret_keys + COUNT(secret_keys);
+         key++) {
+        const char *name =
+            type == REPO_CREDS && key->name_in_creds ? key->name_in_creds : key->name;
+
+        if (type == REPO_CREDS && (key->traits & KEY_OWN))
+            continue;
+        if (copy_key(remote, key, json_at(secret, "data", name), err) < 0)
+            return err_wrap(err, "Secret %s", json_text_at(secret, "name"));
+    }
+    return 0;
+}
+
+static const json_t *find_repository(const json_t *secrets, const char *url, const char *project)
+{
+    autofree char *wanted = git_url_normalize(str_of(url));
+    const json_t *global = NULL;
+    const json_t *secret;
+    size_t i;
+
+    json_array_foreach(secrets, i, secret) {
+        autofree char *its_url = git_url_normalize(json_str(json_at(secret, "data", "url")));
+        const char *its_project = json_text_at(secret, "data", "project");
+
+        if (strcmp(its_url, wanted) != 0)
+            continue;
+        if (strcmp(its_project, project) == 0)
+            return secret;
+        if (!*its_project)
+            global = secret;
+    }
+    return global;
+}
+
+/* As text, https://git.example.com is also the start of https://git.example.com.evil.test. A
+ * prefix that stops short of a whole domain name, such as "https://", is meant to be that wide. */
+static bool names_another_host(const char *prefix, const struct git_url *url)
+{
+    const char *after_scheme = strstr(prefix, "://");
+    const char *start = after_scheme ? after_scheme + strlen("://") : prefix;
+    const char *at = memrchr(start, '@', strcspn(start, "/"));
+
+    start = at ? at + 1 : start;
+    struct str host = { start, strcspn(start, ":/") };
+    return memchr(host.ptr, '.', host.len) && !str_has_suffix(host, STR(".")) &&
+           url->scheme != GIT_LOCAL && !str_equal_fold(host, url->host);
+}
+
+static const json_t *find_creds(const json_t *secrets, const char *text, const struct git_url *url)
+{
+    autofree char *wanted = git_url_normalize(str_of(text));
+    const json_t *best = NULL;
+    size_t best_length = 0;
+    const json_t *secret;
+    size_t i;
+
+    json_array_foreach(secrets, i, secret) {
+        autofree char *prefix = git_url_normalize(json_str(json_at(secret, "data", "url")));
+
+        if (strlen(prefix) > best_length && str_has_prefix(str_of(wanted), str_of(prefix)) &&
+            !names_another_host(prefix, url)) {
+            best = secret;
+            best_length = strlen(prefix);
+        }
+    }
+    return best;
+}
+
+static void set_unescaped(json_t *remote, const char *key, struct str text)
+{
+    int length = 0;
+    char *plain = text.len ? curl_easy_unescape(NULL, text.ptr, (int)text.len, &length) : NULL;
+
+    if (plain)
+        json_object_set_new(remote, key, json_from_str((struct str){ plain, (size_t)length }));
+    curl_free(plain);
+}
+
+static void set_url(json_t *remote, const struct git_url *url)
+{
+    autofree char *text = git_url_public(url);
+
+    json_object_set_new(remote, "url", json_from_str(str_of(text)));
+    if (git_url_is_http(url) && !json_object_get(remote, "password")) {
+        set_unescaped(remote, "username", url->user);
+        set_unescaped(remote, "password", url->password);
+    }
+}
+
+static void set_github_account(json_t *remote, const struct git_url *url)
+{
+    struct str path = str_slice(url->rest, MIN(1, url->rest.len), url->rest.len);
+    struct str owner;
+
+    if (json_object_get(remote, "githubAppPrivateKey") && str_split(&path, '/', &owner))
+        json_object_set_new(remote, "githubAppAccount", json_from_str(owner));
+}
+
+int git_config_map(struct reading *reading, const char *name, const json_t **out, struct err *err)
+{
+    const struct inputs_options *options = reading_options(reading);
+    const json_t *map = NULL;
+
+    if (options->allow_local_git &&
+        objects_config_map(reading, options->argo_namespace, name, OBJECT_OPTIONAL, &map, err) < 0)
+        return -1;
+    *out = json_at(map, "data");
+    return 0;
+}
+
+static int set_trust(struct reading *reading, json_t *remote, const struct git_url *url,
+                     struct err *err)
+{
+    autofree char *host = str_dup(url->host);
+    const json_t *data = NULL;
+
+    if (url->scheme == GIT_HTTPS) {
+        if (git_config_map(reading, "argocd-tls-certs-cm", &data, err) < 0)
+            return -1;
+        if (json_at(data, host))
+            json_object_set(remote, "ca", json_at(data, host));
+    } else if (json_object_get(remote, "sshPrivateKey")) {
+        if (git_config_map(reading, "argocd-ssh-known-hosts-cm", &data, err) < 0)
+            return -1;
+        if (json_at(data, "ssh_known_hosts"))
+            json_object_set(remote, "knownHosts", json_at(data, "ssh_known_hosts"));
+    }
+    return 0;
+}
+
+static int parse_allowed(struct reading *reading, const char *text, struct git_url *url,
+                         struct err *err)
+{
+    if (git_url_parse(str_of(text), url, err) < 0)
+        return -1;
+    if (!reading_options(reading)->allow_local_git && !git_url_is_http(url) &&
+        url->scheme != GIT_SSH)
+        return err_set(err, "expected an https, http or ssh URL");
+    return 0;
+}
+
+int git_remote_find(struct reading *reading, const char *text, const char *project, json_t **out,
+                    const char **known_as, struct err *err)
+{
+    json_auto_t *remote = json_object();
+    const json_t *repositories = NULL;
+    const json_t *creds = NULL;
+    struct git_url url;
+
+    int status = objects_secrets(reading, SECRET_TYPE_LABEL "=repository", &repositories, err);
+    if (objects_secrets(reading, SECRET_TYPE_LABEL "=repo-creds", &creds, err) < 0 || status < 0)
+        return -1;
+
+    const json_t *repository = find_repository(repositories, text, project);
+    if (repository)
+        text = json_text_at(repository, "data", "url");
+    if (parse_allowed(reading, text, &url, err) < 0 ||
+        copy_keys(remote, repository, REPOSITORY, err) < 0)
+        return -1;
+    if (!has_key_with(remote, KEY_SUFFICES) &&
+        copy_keys(remote, find_creds(creds, text, &url), REPO_CREDS, err) < 0)
+        return -1;
+
+    set_url(remote, &url);
+    set_github_account(remote, &url);
+    if (reading_options(reading)->allow_local_git && !has_key_with(remote, KEY_LOGS_IN))
+        json_object_set_new(remote, "ambient", json_true());
+    if (set_trust(reading, remote, &url, err) < 0)
+        return -1;
+    *out = STEAL(remote);
+    *known_as = text;
+    return 0;
+}
+
+int git_remote_of_submodule(struct reading *reading, const json_t *parent, const char *text,
+                            const char *project, json_t **out, struct err *err)
+{
+    struct git_url parent_url = { 0 };
+    struct git_url url;
+    const char *known_as;
+
+    if (parent && git_url_parse(json_str(json_at(parent, "url")), &parent_url, err) < 0)
+        return -1;
+    if (parse_allowed(reading, text, &url, err) < 0)
+        return -1;
+    if (url.scheme == GIT_LOCAL && parent_url.scheme != GIT_LOCAL)
+        return err_set(err, "a remote repository may not have a submodule on this machine");
+    if (!git_url_same_server(&parent_url, &url) || !has_key_with(parent, KEY_LOGS_IN))
+        return git_remote_find(reading, text, project, out, &known_as, err);
+
+    *out = json_copy((json_t *)parent);
+    set_url(*out, &url);
+    return 0;
+}

@@ -1,0 +1,320 @@
+#include "inputs/git/search.h"
+
+#include "inputs/git/kinds.h"
+#include "inputs/git/pathspec.h"
+#include "support/map.h"
+
+/* Links and submodules can make a small repository look endless. */
+#define MAX_STEPS 10000000
+
+/* A walk goes on past a link or submodule that has not arrived, so as to ask for them all at once.
+ * It is then `partial`, and fails in the end. */
+struct walk {
+    struct git_tree *tree;
+    const struct git_search *search;
+    struct buf path;
+    size_t steps;
+    bool partial;
+    bool excluding;
+    struct map excluded; /* by path */
+    struct git_file *items;
+    size_t count;
+    size_t capacity;
+};
+
+static void free_walk(struct walk *walk)
+{
+    buf_free(&walk->path);
+    map_free(&walk->excluded);
+    free(walk->items);
+}
+
+static int tolerate_waiting(struct walk *walk)
+{
+    walk->partial = true;
+    return reading_is_waiting(git_tree_reading(walk->tree)) ? 0 : -1;
+}
+
+static int hand_over(struct walk *walk, const struct git_file **out, size_t *count, struct err *err)
+{
+    if (walk->partial)
+        return err_set(err, "waiting for links and submodules");
+    *out = walk->items;
+    *count = walk->count;
+    arena_defer(git_tree_arena(walk->tree), free, STEAL(walk->items));
+    return 0;
+}
+
+static int descend(struct walk *walk, const struct git_node *node, struct err *err)
+{
+    buf_add_text(&walk->path, walk->path.len ? "/" : "");
+    buf_add(&walk->path, git_node_name(node));
+    if (++walk->steps > MAX_STEPS || git_tree_arena(walk->tree)->used > GIT_MAX_TOTAL_BYTES)
+        return err_set(err, "too many paths to search; do links lead in a circle?");
+    if (walk->path.len >= GIT_MAX_PATH)
+        return err_set(err, "a path is longer than %d bytes", GIT_MAX_PATH);
+    return 0;
+}
+
+/* `path` must last as long as the tree. */
+static void keep(struct walk *walk, struct str path, struct git_node node)
+{
+    struct git_file file = { .path = path, .node = node };
+
+    if (walk->excluding)
+        map_put(&walk->excluded, path, walk);
+    else
+        VECTOR_PUSH(walk, file);
+}
+
+static void keep_current(struct walk *walk, struct git_node node)
+{
+    keep(walk, arena_copy(git_tree_arena(walk->tree), buf_str(&walk->path)), node);
+}
+
+static void sort(struct walk *walk, int (*compare)(const void *, const void *))
+{
+    if (walk->count > 1)
+        qsort(walk->items, walk->count, sizeof(walk->items[0]), compare);
+}
+
+static int at_pattern(const struct git_search *search, size_t i, struct err *err)
+{
+    return err_wrap(err, "%s[%zu].path \"%.*s\"", search->field, i,
+                    STR_ARG(search->patterns[i].text));
+}
+
+/* ---- Directories ---- */
+
+static bool any_matches(const struct walk *walk, bool exclude, unsigned flags)
+{
+    for (size_t i = 0; i < walk->search->count; i++) {
+        const struct git_pattern *pattern = &walk->search->patterns[i];
+
+        if (pattern->exclude == exclude &&
+            glob_match(pattern->text, buf_str(&walk->path), GLOB_GO | flags))
+            return true;
+    }
+    return false;
+}
+
+static bool may_match_below(struct walk *walk)
+{
+    buf_add_char(&walk->path, '/');
+    bool may = any_matches(walk, false, GLOB_OPEN_END);
+    buf_truncate(&walk->path, walk->path.len - 1);
+    return may;
+}
+
+static int walk_directories(struct walk *walk, struct git_node directory, struct err *err)
+{
+    CLEANUP(git_cursor_close) struct git_cursor cursor = { 0 };
+    size_t length = walk->path.len;
+    struct git_node node;
+
+    if (git_cursor_open(&cursor, directory, STR(""), err) < 0)
+        return tolerate_waiting(walk);
+    while (git_cursor_next(&cursor, &node)) {
+        if (!git_node_is_directory(&node) ||
+            (!walk->search->hidden && str_has_prefix(git_node_name(&node), STR("."))))
+            continue;
+        if (descend(walk, &node, err) < 0)
+            return -1;
+        if (any_matches(walk, false, 0) && !any_matches(walk, true, 0))
+            keep_current(walk, node);
+        if (may_match_below(walk) && walk_directories(walk, node, err) < 0)
+            return -1;
+        buf_truncate(&walk->path, length);
+    }
+    return 0;
+}
+
+/* Bytewise, but with "/" before all else: "a", "a/b", "a-b". */
+static int compare_depth_first(const void *a, const void *b)
+{
+    const char *left = ((const struct git_file *)a)->path.ptr;
+    const char *right = ((const struct git_file *)b)->path.ptr;
+
+    for (; *left && *left == *right; left++)
+        right++;
+    if (*left && *right && (*left == '/' || *right == '/'))
+        return *left == '/' ? -1 : 1;
+    return (unsigned char)*left - (unsigned char)*right;
+}
+
+int git_search_directories(struct git_tree *tree, const struct git_search *search,
+                           const struct git_file **out, size_t *count, struct err *err)
+{
+    CLEANUP(free_walk) struct walk walk = { .tree = tree, .search = search };
+
+    for (size_t i = 0; i < search->count; i++)
+        if (glob_check(search->patterns[i].text, GLOB_GO, err) < 0)
+            return at_pattern(search, i, err);
+    if (walk_directories(&walk, git_tree_root(tree), err) < 0)
+        return -1;
+    sort(&walk, compare_depth_first);
+    return hand_over(&walk, out, count, err);
+}
+
+/* ---- Files ---- */
+
+static int match_pathspec(struct walk *walk, struct str text, struct err *err)
+{
+    struct str listing = git_tree_listing(walk->tree);
+    struct git_node node = git_tree_root(walk->tree);
+    struct pathspec spec;
+
+    if (pathspec_parse(git_tree_arena(walk->tree), text, &spec, err) < 0)
+        return -1;
+
+    struct str prefix = pathspec_prefix(&spec);
+    size_t position = git_listing_seek(listing, prefix);
+    while (git_listing_next(listing, &position, prefix, &node.entry))
+        if (pathspec_matches(&spec, node.entry.name))
+            keep(walk, node.entry.name, node);
+    return 0;
+}
+
+static int match_below(struct walk *walk, struct git_node directory, struct str pattern,
+                       unsigned links, struct err *err);
+
+/* Goes on with `pattern` in `node`, if that is a directory or leads to one. */
+static int enter(struct walk *walk, struct git_node node, struct str pattern, unsigned links,
+                 struct err *err)
+{
+    if (git_node_follow(&node, &links, err) < 0)
+        return tolerate_waiting(walk);
+    return git_node_is_directory(&node) ? match_below(walk, node, pattern, links, err) : 0;
+}
+
+/* A link out of the tree is no match, and neither is a broken one that is named in full. */
+static int keep_match(struct walk *walk, struct git_node node, bool named, struct err *err)
+{
+    struct git_node target = node;
+    unsigned links = 0;
+
+    if (git_node_follow(&target, &links, err) < 0)
+        return tolerate_waiting(walk);
+    if (target.entry.kind != GIT_OUTSIDE && !(named && target.entry.kind == GIT_ABSENT))
+        keep_current(walk, node);
+    return 0;
+}
+
+/* Matches the first component of `pattern` against what `directory` holds. */
+static int match_below(struct walk *walk, struct git_node directory, struct str pattern,
+                       unsigned links, struct err *err)
+{
+    CLEANUP(git_cursor_close) struct git_cursor cursor = { 0 };
+    struct str first = str_slice(pattern, 0, glob_find(pattern, "/", 0));
+    struct str rest = str_slice(pattern, MIN(first.len + 1, pattern.len), pattern.len);
+    struct str literal = str_slice(first, 0, glob_literal_length(first));
+    bool any_depth = str_is(first, "**");
+    size_t length = walk->path.len;
+    struct git_node node;
+
+    if (any_depth && rest.len == 0)
+        keep_current(walk, directory);
+    else if (any_depth && match_below(walk, directory, rest, links, err) < 0)
+        return -1;
+    if (any_depth && str_has_prefix(rest, STR("**/")))
+        return 0;
+
+    if (git_cursor_open(&cursor, directory, literal, err) < 0)
+        return tolerate_waiting(walk);
+    while (git_cursor_next(&cursor, &node)) {
+        if (descend(walk, &node, err) < 0)
+            return -1;
+        if (glob_match(first, git_node_name(&node), 0)) {
+            if (rest.len == 0 && keep_match(walk, node, literal.len == first.len, err) < 0)
+                return -1;
+            if ((any_depth || rest.len > 0) &&
+                enter(walk, node, any_depth ? pattern : rest, links, err) < 0)
+                return -1;
+        }
+        buf_truncate(&walk->path, length);
+    }
+    return 0;
+}
+
+static int match_doublestar(struct walk *walk, struct str text, struct err *err)
+{
+    struct arena *arena = git_tree_arena(walk->tree);
+    struct git_node root = git_tree_root(walk->tree);
+    const struct str *alternatives;
+    struct str pattern;
+    size_t count;
+
+    if (glob_expand(arena, text, &alternatives, &count, err) < 0)
+        return -1;
+    for (size_t i = 0; i < count; i++) {
+        if (!glob_clean_path(arena, alternatives[i], &pattern))
+            return err_set(err, "the path leads out of the repository");
+        if (pattern.len == 0)
+            keep_current(walk, root);
+        else if (match_below(walk, root, pattern, 0, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int compare_bytewise(const void *a, const void *b)
+{
+    return str_compare(((const struct git_file *)a)->path, ((const struct git_file *)b)->path);
+}
+
+static void drop_repeated_and_excluded(struct walk *walk)
+{
+    size_t kept = 0;
+
+    sort(walk, compare_bytewise);
+    for (size_t i = 0; i < walk->count; i++) {
+        struct str path = walk->items[i].path;
+
+        if (!map_get(&walk->excluded, path) &&
+            (kept == 0 || !str_equal(path, walk->items[kept - 1].path)))
+            walk->items[kept++] = walk->items[i];
+    }
+    walk->count = kept;
+}
+
+static int resolve_to_file(struct walk *walk, struct git_file *file, struct err *err)
+{
+    struct str path = file->path.len ? file->path : STR(".");
+    unsigned links = 0;
+
+    if (git_node_follow(&file->node, &links, err) < 0)
+        return tolerate_waiting(walk);
+    switch (file->node.entry.kind) {
+    case GIT_FILE:
+        return 0;
+    case GIT_ABSENT:
+        return err_set(err, "%.*s: a link that leads nowhere", STR_ARG(path));
+    case GIT_OUTSIDE:
+        return err_set(err, "%.*s: a link that leads out of the repository", STR_ARG(path));
+    default:
+        return err_set(err, "%.*s: a pattern matches this %s, and only files can be read",
+                       STR_ARG(path),
+                       file->node.entry.kind == GIT_SUBMODULE ? "submodule" : "directory");
+    }
+}
+
+int git_search_files(struct git_tree *tree, const struct git_search *search,
+                     const struct git_file **out, size_t *count, struct err *err)
+{
+    CLEANUP(free_walk) struct walk walk = { .tree = tree, .search = search };
+
+    for (size_t i = 0; i < search->count; i++) {
+        struct str text = search->patterns[i].text;
+
+        walk.excluding = search->patterns[i].exclude;
+        if ((search->doublestar ? match_doublestar : match_pathspec)(&walk, text, err) < 0)
+            return at_pattern(search, i, err);
+    }
+    drop_repeated_and_excluded(&walk);
+    for (size_t i = 0; i < walk.count; i++)
+        if (resolve_to_file(&walk, &walk.items[i], err) < 0)
+            return -1;
+    if (!walk.partial && git_tree_read(tree, walk.items, walk.count, err) < 0)
+        return -1;
+    return hand_over(&walk, out, count, err);
+}

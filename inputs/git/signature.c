@@ -1,0 +1,261 @@
+/* Whether a commit, or all its history, is signed by a project's keys.
+ *
+ * It is polled, as keys come, go and expire. Each check imports Argo CD's public keys into a
+ * keyring of its own. */
+#include <dirent.h>
+
+#include "inputs/git/fetch.h"
+#include "inputs/git/kinds.h"
+#include "inputs/git/listing.h"
+#include "support/file.h"
+
+#define KEY_ID_LENGTH 16
+#define VERIFY_TIMEOUT_MS (10 * MINUTE_MS)
+/* A check that passed is repeated after this long, or as soon as the keyring differs. */
+#define VERDICT_LIFE_MS HOUR_MS
+#define MAX_VERDICTS 4096
+
+/* A commit that says this, and is well signed, vouches for all before it. */
+#define SEAL "Argocd-gpg-seal:"
+#define LIST_SIGNATURES "git", "rev-list", "--format=%%%H %G? %GK %GF"
+
+/* By the letters of %G? in git-log(1). Those not here, G and U, are good signatures: the policy
+ * decides whom to trust. */
+static const struct {
+    char letter;
+    const char *fault;
+} faults[] = {
+    { 'N', "is not signed" },
+    { 'B', "has a bad signature" },
+    { 'X', "has a signature that has expired" },
+    { 'Y', "is signed by a key that has expired" },
+    { 'R', "is signed by a key that is revoked" },
+    { 'E', "is signed by a key that argocd-gpg-keys-cm lacks" },
+};
+
+struct signature {
+    struct str commit;
+    struct str letter;
+    struct str key;
+    struct str fingerprint;
+};
+
+/* Takes the next line that LIST_SIGNATURES formatted, skipping the "commit ID" before it. */
+static bool take_signature(struct str *rest, struct signature *out)
+{
+    struct str line;
+
+    while (str_split(rest, '\n', &line)) {
+        if (!str_has_prefix(line, STR("%")))
+            continue;
+        *out = (struct signature){ 0 };
+        line = str_slice(line, 1, line.len);
+        str_split(&line, ' ', &out->commit);
+        str_split(&line, ' ', &out->letter);
+        str_split(&line, ' ', &out->key);
+        str_split(&line, ' ', &out->fingerprint);
+        return true;
+    }
+    return false;
+}
+
+static const char *fault_of(const struct git_job *job, const struct signature *signature)
+{
+    const json_t *keys = json_at(job->request, "policy", "keys");
+    const json_t *key;
+    size_t i;
+
+    for (i = 0; i < COUNT(faults); i++)
+        if (str_equal(signature->letter, (struct str){ &faults[i].letter, 1 }))
+            return faults[i].fault;
+    if (!str_is(signature->letter, "G") && !str_is(signature->letter, "U"))
+        return "has a signature that cannot be checked";
+    json_array_foreach(keys, i, key)
+        if (git_is_id(json_str(key), KEY_ID_LENGTH) &&
+            (str_equal_fold(json_str(key), signature->key) ||
+             str_equal_fold(json_str(key), signature->fingerprint)))
+            return NULL;
+    return "is signed by a key that the project does not list";
+}
+
+/* When each check last passed, by a digest of its request and keyring. */
+static void *open_verdicts(struct inputs *inputs UNUSED)
+{
+    return json_object();
+}
+
+static void close_verdicts(void *verdicts)
+{
+    json_decref(verdicts);
+}
+
+static json_t *verdicts_of(const struct git_job *job)
+{
+    static const struct inputs_service service = { open_verdicts, close_verdicts };
+
+    return inputs_service(job->inputs, &service);
+}
+
+static struct digest_hex verdict_key(const struct git_job *job)
+{
+    json_auto_t *both = json_pack("[OO]", job->request, json_at(job->notes, "keyring"));
+
+    return digest_hex(digest_of_json(both));
+}
+
+static void pass(struct git_job *job)
+{
+    json_t *verdicts = verdicts_of(job);
+
+    if (json_object_size(verdicts) >= MAX_VERDICTS)
+        json_object_clear(verdicts);
+    json_object_set_new(verdicts, verdict_key(job).text, json_integer((json_int_t)clock_ms()));
+    git_job_deliver(job, json_true());
+}
+
+/* With no file of shallow commits, history that was not fetched is an error, not an end. */
+static void run_with_keyring(struct git_job *job, struct git_command command)
+{
+    autofree char *home = xformat("GNUPGHOME=%s", job->access.scratch.path);
+    bool strict = json_is_true(json_at(job->request, "policy", "strict"));
+
+    command.env = ARGS(home, strict ? "GIT_SHALLOW_FILE=/dev/null" : NULL);
+    command.timeout_ms = VERIFY_TIMEOUT_MS;
+    git_job_run(job, &command);
+}
+
+static void on_signatures(struct git_job *job, const struct process_result *result)
+{
+    struct signature signature;
+    size_t checked = 0;
+
+    for (struct str rest = result->output; take_signature(&rest, &signature); checked++) {
+        const char *fault = fault_of(job, &signature);
+
+        if (fault) {
+            git_job_fail(job, "commit %.*s %s%s%.*s", STR_ARG(signature.commit), fault,
+                         signature.key.len ? ": " : "", STR_ARG(signature.key));
+            return;
+        }
+    }
+    if (result->status == 0 && checked > 0)
+        pass(job);
+    else
+        git_job_recover(job, result);
+}
+
+static void on_seals(struct git_job *job, const struct process_result *result)
+{
+    const char *commit = json_text_at(job->notes, "commit");
+    struct signature seal;
+    autobuf range = { 0 };
+
+    if (result->status != 0) {
+        git_job_recover(job, result);
+        return;
+    }
+    buf_format(&range, "%s\n", commit);
+    for (struct str rest = result->output; take_signature(&rest, &seal);) {
+        if (fault_of(job, &seal))
+            continue;
+        if (str_is(seal.commit, commit)) {
+            pass(job);
+            return;
+        }
+        buf_format(&range, "^%.*s\n", STR_ARG(seal.commit));
+    }
+    run_with_keyring(job, (struct git_command){ .argv = ARGS(LIST_SIGNATURES, "--stdin"),
+                                                .input = buf_str(&range),
+                                                .next = on_signatures });
+}
+
+/* A key that gpg refused shows as missing if it is needed, so the status does not matter. */
+static void on_imported(struct git_job *job, const struct process_result *result UNUSED)
+{
+    const char *commit = json_text_at(job->notes, "commit");
+    bool strict = json_is_true(json_at(job->request, "policy", "strict"));
+
+    run_with_keyring(job,
+                     (struct git_command){
+                         .argv = strict ? ARGS(LIST_SIGNATURES, "-i", "--grep", SEAL, commit, "--")
+                                        : ARGS(LIST_SIGNATURES, "-1", commit, "--"),
+                         .next = strict ? on_seals : on_signatures,
+                     });
+}
+
+static void import_keys(struct git_job *job)
+{
+    struct str settings = STR("no-autostart\nno-auto-key-retrieve\ntrust-model always\n");
+    autoarena arena = { 0 };
+    const char *path;
+    struct err err;
+
+    if (git_scratch_write(&arena, &job->access, "gpg.conf", settings, &path, &err) < 0) {
+        git_job_fail(job, "%s", err.text);
+        return;
+    }
+    run_with_keyring(job, (struct git_command){ .argv = ARGS("gpg", "--import", "--batch"),
+                                                .input = json_str(json_at(job->notes, "keyring")),
+                                                .next = on_imported });
+}
+
+static int is_key_file(const struct dirent *entry)
+{
+    return strlen(entry->d_name) == KEY_ID_LENGTH && git_is_id(str_of(entry->d_name), 0);
+}
+
+static int read_mounted_keys(const struct inputs_options *options, struct buf *out, struct err *err)
+{
+    autofree char *folder = git_trust_folder(options, GIT_TRUST_GPG);
+    struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, is_key_file, alphasort);
+    int status = count > 0 ? 0 : -1;
+
+    if (count <= 0)
+        err_write(err, "%s holds no public key from the ConfigMap argocd-gpg-keys-cm", folder);
+    for (int i = 0; i < count; i++) {
+        autofree char *path = xformat("%s/%s", folder, entries[i]->d_name);
+
+        if (status == 0)
+            status = file_read(path, out, err);
+        buf_add_char(out, '\n');
+        free(entries[i]);
+    }
+    free(entries);
+    return status;
+}
+
+static void start(struct git_job *job)
+{
+    const json_t *policy = json_at(job->request, "policy");
+    const json_t *given = json_at(policy, "keyring");
+    autobuf keyring = { 0 };
+    const char *name;
+    json_t *key;
+    struct err err;
+
+    json_members(given, name, key)
+        buf_format(&keyring, "%s\n", json_text(key));
+    if (!given && read_mounted_keys(job->access.options, &keyring, &err) < 0) {
+        git_job_fail(job, "%s", err.text);
+        return;
+    }
+    json_object_set_new(job->notes, "keyring", json_from_str(buf_str(&keyring)));
+
+    const json_t *passed = json_at(verdicts_of(job), verdict_key(job).text);
+    if (passed && clock_ms() - (uint64_t)json_integer_value(passed) < VERDICT_LIFE_MS)
+        git_job_deliver(job, json_true());
+    else
+        git_fetch_commit(job, json_is_true(json_at(policy, "strict")) ? GIT_HISTORY : GIT_TIP,
+                         import_keys);
+}
+
+static void fetch(struct input *input)
+{
+    static const struct git_task task = { .start = start, .uses_store = true };
+
+    git_job_submit(input, &task);
+}
+
+const struct input_kind git_signature_input = { "git signatures", INPUT_POLLED, fetch,
+                                                git_job_release };

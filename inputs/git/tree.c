@@ -1,0 +1,208 @@
+#include "inputs/git/repository.h"
+
+int git_tree_open(struct reading *reading, const struct git_source *source, struct git_tree **out,
+                  struct err *err)
+{
+    struct git_tree *tree = xcalloc(1, sizeof(*tree));
+
+    tree->reading = reading;
+    tree->source = *source;
+    if (git_repository_open_top(tree, err) < 0) {
+        git_tree_close(tree);
+        return -1;
+    }
+    *out = tree;
+    return 0;
+}
+
+void git_tree_close(struct git_tree *tree)
+{
+    if (tree)
+        arena_free(&tree->arena);
+    free(tree);
+}
+
+struct reading *git_tree_reading(const struct git_tree *tree)
+{
+    return tree->reading;
+}
+
+struct arena *git_tree_arena(struct git_tree *tree)
+{
+    return &tree->arena;
+}
+
+static struct git_node directory_node(struct git_repository *repository, struct str path)
+{
+    return (struct git_node){ repository, { .kind = GIT_DIRECTORY, .name = path } };
+}
+
+struct git_node git_tree_root(const struct git_tree *tree)
+{
+    return directory_node(tree->top, STR(""));
+}
+
+struct str git_tree_listing(const struct git_tree *tree)
+{
+    return tree->top->listing;
+}
+
+int git_tree_read(struct git_tree *tree, struct git_file *files, size_t count, struct err *err)
+{
+    int status = 0;
+
+    for (struct git_repository *each = tree->latest; each; each = each->earlier) {
+        if (git_repository_read(each, files, count, err) < 0) {
+            status = -1;
+            if (!reading_is_waiting(tree->reading))
+                break;
+        }
+    }
+    return status;
+}
+
+/* Where the last component of `path` starts. */
+static size_t name_offset(struct str path)
+{
+    const char *slash = memrchr(path.ptr, '/', path.len);
+
+    return slash ? (size_t)(slash - path.ptr) + 1 : 0;
+}
+
+struct str git_node_name(const struct git_node *node)
+{
+    struct str path = node->entry.name;
+
+    return str_slice(path, name_offset(path), path.len);
+}
+
+static struct git_node parent_of(struct git_node node)
+{
+    struct git_repository *repository = node.repository;
+    struct str path = node.entry.name;
+
+    if (path.len == 0 && !repository->parent)
+        return (struct git_node){ .entry.kind = GIT_OUTSIDE };
+    if (path.len == 0) {
+        path = repository->mount;
+        repository = repository->parent;
+    }
+    return directory_node(repository, str_slice(path, 0, MAX(name_offset(path), 1) - 1));
+}
+
+int git_cursor_open(struct git_cursor *cursor, struct git_node directory, struct str prefix,
+                    struct err *err)
+{
+    struct git_repository *repository = directory.repository;
+
+    if (directory.entry.kind == GIT_SUBMODULE) {
+        if (git_repository_open_submodule(repository, &directory.entry, &repository, err) < 0)
+            return -1;
+    } else if (directory.entry.name.len > 0) {
+        buf_add(&cursor->prefix, directory.entry.name);
+        buf_add_char(&cursor->prefix, '/');
+    }
+    cursor->repository = repository;
+    cursor->name_at = cursor->prefix.len;
+    buf_add(&cursor->prefix, prefix);
+    cursor->position = git_listing_seek(repository->listing, buf_str(&cursor->prefix));
+    return 0;
+}
+
+bool git_cursor_next(struct git_cursor *cursor, struct git_node *out)
+{
+    struct str listing = cursor->repository->listing;
+    struct git_entry entry;
+
+    if (!git_listing_next(listing, &cursor->position, buf_str(&cursor->prefix), &entry))
+        return false;
+
+    ptrdiff_t slash = str_find(str_slice(entry.name, cursor->name_at, entry.name.len), STR("/"));
+    if (slash < 0) {
+        *out = (struct git_node){ cursor->repository, entry };
+        return true;
+    }
+    *out = directory_node(cursor->repository, str_slice(entry.name, 0, cursor->name_at + slash));
+
+    autobuf beyond = { 0 };
+    buf_add(&beyond, out->entry.name);
+    buf_add_char(&beyond, '/' + 1);
+    cursor->position = git_listing_seek(listing, buf_str(&beyond));
+    return true;
+}
+
+void git_cursor_close(struct git_cursor *cursor)
+{
+    buf_free(&cursor->prefix);
+}
+
+int git_node_child(struct git_node directory, struct str name, struct git_node *out,
+                   struct err *err)
+{
+    CLEANUP(git_cursor_close) struct git_cursor cursor = { 0 };
+
+    if (git_cursor_open(&cursor, directory, name, err) < 0)
+        return -1;
+    /* Only names that go on with a character below "/" come before a directory. */
+    while (git_cursor_next(&cursor, out)) {
+        struct str found = git_node_name(out);
+
+        if (str_equal(found, name))
+            return 0;
+        if (found.len <= name.len || (unsigned char)found.ptr[name.len] > '/')
+            break;
+    }
+    *out = (struct git_node){ .entry.kind = GIT_ABSENT };
+    return 0;
+}
+
+static int read_link(struct git_node link, struct str *target, struct err *err)
+{
+    struct git_repository *repository = link.repository;
+    struct str *known = map_get(&repository->links, link.entry.name);
+
+    if (!known) {
+        struct git_file file = { .path = link.entry.name, .node = link };
+
+        if (git_repository_read(repository, &file, 1, err) < 0)
+            return -1;
+        known = arena_alloc(&repository->tree->arena, sizeof(*known));
+        *known = file.content;
+        map_put(&repository->links, link.entry.name, known);
+    }
+    *target = *known;
+    return 0;
+}
+
+static int step(struct git_node *node, struct str name, unsigned *links, struct err *err)
+{
+    if (!git_node_is_directory(node))
+        *node = (struct git_node){ .entry.kind = GIT_ABSENT };
+    else if (str_is(name, ".."))
+        *node = parent_of(*node);
+    else if (name.len > 0 && !str_is(name, "."))
+        return git_node_child(*node, name, node, err) < 0 ? -1 : git_node_follow(node, links, err);
+    return 0;
+}
+
+int git_node_follow(struct git_node *node, unsigned *links, struct err *err)
+{
+    struct str target;
+    struct str name;
+
+    if (node->entry.kind != GIT_LINK)
+        return 0;
+    if (read_link(*node, &target, err) < 0)
+        return -1;
+    if (++*links > GIT_MAX_LINKS || target.len == 0 || target.len >= GIT_MAX_PATH)
+        *node = (struct git_node){ .entry.kind = GIT_ABSENT };
+    else if (target.ptr[0] == '/')
+        *node = (struct git_node){ .entry.kind = GIT_OUTSIDE };
+    else
+        *node = parent_of(*node);
+
+    while (node->repository && str_split(&target, '/', &name))
+        if (step(node, name, links, err) < 0)
+            return -1;
+    return 0;
+}
