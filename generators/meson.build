@@ -1,4 +1,17 @@
 sources += files(
     'fields.c',
+    'plugin.c',
+    'pull_request.c',
+    'scm/access.c',
+    'scm/aws_codecommit.c',
+    'scm/azure_devops.c',
+    'scm/bitbucket_cloud.c',
+    'scm/bitbucket_server.c',
     'scm/fields.c',
+    'scm/filters.c',
+    'scm/gitea.c',
+    'scm/github.c',
+    'scm/gitlab.c',
+    'scm/scm.c',
+    'scm_provider.c',
 )

@@ -14,7 +14,7 @@ sources += files(
     'api/query.c',
     'api/quota.c',
     'api/reply.c',
-    'api/shape.c',
+    'api/layout.c',
     'api/sigv4.c',
     'api/turn.c',
     'api/url.c',

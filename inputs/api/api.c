@@ -14,14 +14,14 @@ struct poll {
     unsigned reads;
 };
 
-static bool has_lost_item(const struct shape *shape, const json_t *before, const json_t *after)
+static bool has_lost_item(const struct layout *layout, const json_t *before, const json_t *after)
 {
     json_auto_t *keys = json_object();
 
     for (size_t i = 0; i < json_array_size(after); i++)
-        pager_note_item(keys, shape, json_array_get(after, i));
+        pager_note_item(keys, layout, json_array_get(after, i));
     for (size_t i = 0; i < json_array_size(before); i++)
-        if (pager_note_item(keys, shape, json_array_get(before, i)))
+        if (pager_note_item(keys, layout, json_array_get(before, i)))
             return true;
     return false;
 }
@@ -32,14 +32,14 @@ static void on_read(const struct pager_result *result, void *arg)
 {
     struct input *input = arg;
     struct poll *poll = input_state(input);
-    const struct shape *shape = query_unpack(input_request(input)).shape;
+    const struct layout *layout = query_unpack(input_request(input)).layout;
     json_auto_t *doubted = STEAL(poll->doubted);
     json_auto_t *answer = result->answer;
 
     if (!answer) {
         input_fail(input, &result->err, result->retry_after_ms);
     } else if (result->pages < 2 ||
-               !has_lost_item(shape, doubted ? doubted : poll->delivered, answer)) {
+               !has_lost_item(layout, doubted ? doubted : poll->delivered, answer)) {
         json_decref(poll->delivered);
         poll->delivered = json_incref(answer);
         poll->delivered_at = clock_ms();

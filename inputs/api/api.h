@@ -7,7 +7,7 @@
 #include "inputs/api/query.h"
 #include "inputs/reading.h"
 
-/* As reading_get(). *out has the query's shape, and is NULL for an absence that the shape allows.
+/* As reading_get(). *out has the query's layout, and is NULL for an absence that the layout allows.
  */
 int api_get(struct reading *reading, const struct query *query, const json_t **out,
             struct err *err);

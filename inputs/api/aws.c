@@ -8,14 +8,14 @@
 static const struct aws_service sts = { "sts", "AWS_ENDPOINT_URL_STS",
                                         "Content-Type: application/x-www-form-urlencoded" };
 
-static const struct shape sts_shape = { .form = SHAPE_TEXT };
+static const struct layout sts_layout = { .form = LAYOUT_TEXT };
 
-static const struct shape pod_identity_shape = {
-    .fields = (const struct field[]){ { "id", "AccessKeyId", FIELD_TEXT, FIELD_REQUIRED },
-                                      { "secret", "SecretAccessKey", FIELD_TEXT, FIELD_REQUIRED },
-                                      { "session", "Token", FIELD_TEXT, FIELD_OPTIONAL },
-                                      { "expires", "Expiration", FIELD_TEXT, FIELD_OPTIONAL },
-                                      { 0 } },
+static const struct layout pod_identity_layout = {
+    .picks = (const struct pick[]){ { "id", "AccessKeyId", PICK_TEXT, PICK_REQUIRED },
+                                    { "secret", "SecretAccessKey", PICK_TEXT, PICK_REQUIRED },
+                                    { "session", "Token", PICK_TEXT, PICK_OPTIONAL },
+                                    { "expires", "Expiration", PICK_TEXT, PICK_OPTIONAL },
+                                    { 0 } },
 };
 
 static const char *variable_or(const char *name, const char *fallback)
@@ -116,7 +116,7 @@ static void ask_sts(struct grant *grant, const json_t *connection, const struct 
                     const struct buf *form)
 {
     json_auto_t *body = json_from_str(buf_str(form));
-    struct query query = { connection, &sts_shape, buf_text(url), .body = body };
+    struct query query = { connection, &sts_layout, buf_text(url), .body = body };
     grant_ask(grant, &query, on_sts);
 }
 
@@ -168,7 +168,7 @@ static int use_pod_identity(struct grant *grant, struct err *err)
     connection_set_proxy(connection, NULL, "*"); /* the agent runs on this node */
 
     struct query query = { .connection = connection,
-                           .shape = &pod_identity_shape,
+                           .layout = &pod_identity_layout,
                            .url = variable("AWS_CONTAINER_CREDENTIALS_FULL_URI") };
     grant_ask(grant, &query, on_pod_identity);
     return 0;

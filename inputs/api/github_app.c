@@ -11,17 +11,17 @@
 const char *const github_headers[] = { "Accept: application/vnd.github+json",
                                        "X-GitHub-Api-Version: 2022-11-28", NULL };
 
-static const struct shape installations_shape = {
+static const struct layout installations_layout = {
     .paging = &paging_per_page,
-    .fields = (const struct field[]){ { "id", "id", FIELD_INTEGER, FIELD_REQUIRED },
-                                      { "login", "account.login", FIELD_TEXT, FIELD_OPTIONAL },
-                                      { 0 } },
+    .picks = (const struct pick[]){ { "id", "id", PICK_INTEGER, PICK_REQUIRED },
+                                    { "login", "account.login", PICK_TEXT, PICK_OPTIONAL },
+                                    { 0 } },
 };
 
-static const struct shape token_shape = {
-    .fields = (const struct field[]){ { "token", "token", FIELD_TEXT, FIELD_REQUIRED },
-                                      { "expires", "expires_at", FIELD_TEXT, FIELD_OPTIONAL },
-                                      { 0 } },
+static const struct layout token_layout = {
+    .picks = (const struct pick[]){ { "token", "token", PICK_TEXT, PICK_REQUIRED },
+                                    { "expires", "expires_at", PICK_TEXT, PICK_OPTIONAL },
+                                    { 0 } },
 };
 
 static void add_base(struct buf *out, const char *api)
@@ -97,7 +97,7 @@ static int ask_token(struct grant *grant, int64_t installation, struct err *err)
     add_base(&url, json_text_at(grant_request(grant), "api"));
     buf_format(&url, "/app/installations/%lld/access_tokens", (long long)installation);
     return ask_as_app(
-        grant, (struct query){ .shape = &token_shape, .url = buf_text(&url), .body = no_body },
+        grant, (struct query){ .layout = &token_layout, .url = buf_text(&url), .body = no_body },
         on_token, err);
 }
 
@@ -135,7 +135,8 @@ static int start(struct grant *grant, struct err *err)
     autobuf url = { 0 };
     github_add_api_root(&url, json_text_at(app, "api"));
     buf_add_text(&url, "/app/installations");
-    return ask_as_app(grant, (struct query){ .shape = &installations_shape, .url = buf_text(&url) },
+    return ask_as_app(grant,
+                      (struct query){ .layout = &installations_layout, .url = buf_text(&url) },
                       on_installations, err);
 }
 

@@ -36,7 +36,7 @@ void grant_forget(struct inputs *inputs, const json_t *credentials);
 
 const json_t *grant_request(const struct grant *grant);
 
-/* `on_answer` ends as `obtain` does. `answer` is borrowed, and NULL for an absence that the shape
+/* `on_answer` ends as `obtain` does. `answer` is borrowed, and NULL for an absence that the layout
  * allows. If the query fails, so does the grant. */
 void grant_ask(struct grant *grant, const struct query *query,
                void (*on_answer)(struct grant *grant, const json_t *answer));

@@ -61,7 +61,7 @@ static void add_body(struct buf *out, const struct query *query, const char *cur
     }
     json_auto_t *body = json_copy((json_t *)query->body);
     if (cursor)
-        json_object_set_new(body, query->shape->paging->cursor_member,
+        json_object_set_new(body, query->layout->paging->cursor_member,
                             json_from_str(str_of(cursor)));
     json_write(out, body);
 }
@@ -80,7 +80,7 @@ static void ask_page(struct pager *pager, const char *cursor)
 
     autobuf url = { 0 };
     autobuf body = { 0 };
-    paging_add_url(&url, query->shape->paging, query->url, cursor);
+    paging_add_url(&url, query->layout->paging, query->url, cursor);
     if (query->body)
         add_body(&body, query, cursor);
 
@@ -122,17 +122,17 @@ static void fail(struct pager *pager, const struct exchange_result *cause)
     finish(pager, &result);
 }
 
-static bool is_absence(const struct shape *shape, const struct http_reply *reply)
+static bool is_absence(const struct layout *layout, const struct http_reply *reply)
 {
     if (reply->status / 100 == 2)
-        return shape->absent_on_empty && reply->body.len == 0;
-    if (reply->status == 404 && shape->absent_on_404)
+        return layout->absent_on_empty && reply->body.len == 0;
+    if (reply->status == 404 && layout->absent_on_404)
         return true;
-    if (reply->status / 100 != 4 || !shape->absent_on_types)
+    if (reply->status / 100 != 4 || !layout->absent_on_types)
         return false;
 
     autofault fault = fault_read(reply);
-    for (const char *const *type = shape->absent_on_types; *type; type++)
+    for (const char *const *type = layout->absent_on_types; *type; type++)
         if (strcmp(*type, fault.type) == 0)
             return true;
     return false;
@@ -141,7 +141,7 @@ static bool is_absence(const struct shape *shape, const struct http_reply *reply
 static int find_next(struct pager *pager, struct page *page, const struct exchange_result *result,
                      struct err *err)
 {
-    const struct paging *paging = pager->query.shape->paging;
+    const struct paging *paging = pager->query.layout->paging;
     bool unchanged = result->reply->status == 304;
     if (!paging || !paging->next || (unchanged && !paging->in_headers))
         return 0;
@@ -181,7 +181,7 @@ static int read_page(struct pager *pager, struct page *page, struct exchange_res
 
     free(STEAL(page->etag));
     json_decref(STEAL(page->content));
-    if (shape_read(pager->query.shape, reply_text(reply), &page->content, err) < 0)
+    if (layout_read(pager->query.layout, reply_text(reply), &page->content, err) < 0)
         return err_wrap(err, "malformed reply (HTTP %ld)", reply->status);
     if (find_next(pager, page, result, err) < 0)
         return -1;
@@ -191,9 +191,9 @@ static int read_page(struct pager *pager, struct page *page, struct exchange_res
     return 0;
 }
 
-bool pager_note_item(json_t *keys, const struct shape *shape, const json_t *item)
+bool pager_note_item(json_t *keys, const struct layout *layout, const json_t *item)
 {
-    const json_t *identity = json_at(item, shape->fields->name);
+    const json_t *identity = json_at(item, layout->picks->name);
     autobuf key = { 0 };
 
     json_write(&key, identity ? identity : item);
@@ -209,7 +209,7 @@ static size_t collect(struct pager *pager, const json_t *items)
     size_t before = json_array_size(pager->list);
 
     for (size_t i = 0; i < json_array_size(items); i++)
-        if (pager_note_item(pager->keys, pager->query.shape, json_array_get(items, i)))
+        if (pager_note_item(pager->keys, pager->query.layout, json_array_get(items, i)))
             json_array_append(pager->list, json_array_get(items, i));
     pager->total += json_array_size(items);
     return json_array_size(pager->list) - before;
@@ -234,23 +234,23 @@ static int advance(struct pager *pager, const struct page *page, struct err *err
 static void on_page(struct exchange_result *result, void *arg)
 {
     struct pager *pager = arg;
-    const struct shape *shape = pager->query.shape;
+    const struct layout *layout = pager->query.layout;
     struct page *page = &pager->pages.items[pager->index];
 
     pager->exchange = NULL;
-    if (result->reply && pager->index == 0 && is_absence(shape, result->reply)) {
+    if (result->reply && pager->index == 0 && is_absence(layout, result->reply)) {
         succeed(pager, json_null(), 0);
         return;
     }
 
     int more = result->reply ? read_page(pager, page, result) : -1;
-    if (more == 0 && shape->paging)
+    if (more == 0 && layout->paging)
         more = advance(pager, page, &result->err);
 
     if (more < 0) {
         fail(pager, result);
     } else if (more == 0) {
-        succeed(pager, shape->paging ? pager->list : page->content, pager->index + 1);
+        succeed(pager, layout->paging ? pager->list : page->content, pager->index + 1);
     } else {
         pager->index++;
         ask_page(pager, page->next_cursor);
@@ -259,7 +259,7 @@ static void on_page(struct exchange_result *result, void *arg)
 
 void pager_read(struct pager *pager)
 {
-    const struct paging *paging = pager->query.shape->paging;
+    const struct paging *paging = pager->query.layout->paging;
 
     pager->index = 0;
     pager->total = 0;

@@ -1,11 +1,11 @@
 /* query.h: one question to an API, whose answer may fill many pages. */
 #pragma once
 #include "inputs/api/connection.h"
-#include "inputs/api/shape.h"
+#include "inputs/api/layout.h"
 
 struct query {
     const json_t *connection;
-    const struct shape *shape;
+    const struct layout *layout;
     const char *url;
     const json_t *body; /* makes it a POST: a string is sent as it is, anything else as JSON */
     const char *target; /* the X-Amz-Target header, or NULL */

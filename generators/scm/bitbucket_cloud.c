@@ -1,0 +1,119 @@
+/* bitbucket_cloud.c: Bitbucket Cloud. */
+#include "generators/scm/access.h"
+
+static const struct pick repo_picks[] = {
+    { "name", "slug", PICK_TEXT, PICK_REQUIRED },
+    { "id", "uuid", PICK_TEXT, PICK_OPTIONAL },
+    { "defaultBranch", "mainbranch.name", PICK_TEXT, PICK_OPTIONAL },
+    { "linkNames", "links.clone.name", PICK_TEXTS, PICK_REQUIRED },
+    { "links", "links.clone.href", PICK_TEXTS, PICK_REQUIRED },
+    { 0 },
+};
+
+static const struct pick branch_picks[] = {
+    { "name", "name", PICK_TEXT, PICK_REQUIRED },
+    { "sha", "target.hash", PICK_TEXT, PICK_REQUIRED },
+    { 0 },
+};
+
+static const struct pick pull_picks[] = {
+    { "number", "id", PICK_INTEGER, PICK_REQUIRED },
+    { "title", "title", PICK_TEXT, PICK_OPTIONAL },
+    { "branch", "source.branch.name", PICK_TEXT, PICK_REQUIRED },
+    { "target", "destination.branch.name", PICK_TEXT, PICK_REQUIRED },
+    { "sha", "source.commit.hash", PICK_TEXT, PICK_OPTIONAL },
+    { "author", "author.nickname", PICK_TEXT, PICK_OPTIONAL },
+    { 0 },
+};
+
+#define PAGED .paging = &paging_next_url, .items = "values"
+
+static const struct layout repos = { .picks = repo_picks, PAGED };
+static const struct layout one_branch = { .picks = branch_picks };
+static const struct layout branches = { .picks = branch_picks, PAGED };
+static const struct layout pulls = { .picks = pull_picks, PAGED, .absent_on_404 = true };
+
+static int connect_to(struct scm *scm, struct err *err)
+{
+    /* Argo CD's client library reads this variable, and only scmProvider leaves it in force. */
+    const char *base = scm->for_pulls ? NULL : getenv("BITBUCKET_API_BASE_URL");
+    struct str password;
+
+    scm_set_base(scm, base && *base ? base : "https://api.bitbucket.org/2.0", "");
+    scm->connection = connection_new("bitbucket", scm_json_headers);
+    if (scm->for_pulls)
+        return access_bearer_or_basic(scm, err);
+    if (access_secret(scm, scm->spec, "appPasswordRef", &password, err) < 0)
+        return -1;
+    if (password.len > 0)
+        connection_set_basic(scm->connection, json_str(json_at(scm->spec, "user")), password);
+    return 0;
+}
+
+static int list_repos(struct scm *scm, const json_t **out, struct err *err)
+{
+    return scm_get(scm, REQUEST(&repos, "/repositories/{}?role=member", scm_text(scm, "owner")),
+                   out, err);
+}
+
+static int complete_repo(struct scm *scm UNUSED, json_t *repo, struct err *err UNUSED)
+{
+    scm_choose_clone_links(repo, "https");
+    return 0;
+}
+
+#define OWNER_AND_SLUG(scm, repo) scm_text(scm, "owner"), json_text_at(repo, "name")
+
+static int default_branch(struct scm *scm, const json_t *repo, const json_t **out, struct err *err)
+{
+    const char *name = json_text_at(repo, "defaultBranch");
+
+    *out = NULL;
+    if (!*name)
+        return 0;
+    return scm_get(scm,
+                   REQUEST(&one_branch, "/repositories/{}/{}/refs/branches/{/}",
+                           OWNER_AND_SLUG(scm, repo), name),
+                   out, err);
+}
+
+static int list_branches(struct scm *scm, const json_t *repo, const json_t **out, struct err *err)
+{
+    return scm_get(
+        scm, REQUEST(&branches, "/repositories/{}/{}/refs/branches", OWNER_AND_SLUG(scm, repo)),
+        out, err);
+}
+
+static int has_path(struct scm *scm, const json_t *repo, const json_t *branch, const char *path,
+                    struct err *err)
+{
+    return scm_exists(scm,
+                      REQUEST(NULL, "/repositories/{}/{}/src/{}/{/}?format=meta",
+                              OWNER_AND_SLUG(scm, repo), json_text_at(branch, "sha"), path),
+                      err);
+}
+
+static int list_pulls(struct scm *scm, const json_t **out, struct err *err)
+{
+    return scm_get(scm,
+                   REQUEST(&pulls, "/repositories/{}/{}/pullrequests/", scm_text(scm, "owner"),
+                           scm_text(scm, "repo")),
+                   out, err);
+}
+
+const struct scm_provider bitbucket_cloud_provider = {
+    .repos_key = "bitbucket",
+    .repos_need = { "owner" },
+    .pulls_key = "bitbucket",
+    .pulls_need = { "owner", "repo" },
+    .owner_key = "owner",
+    .connect = connect_to,
+    .list_repos = list_repos,
+    .complete_repo = complete_repo,
+    .default_branch = default_branch,
+    .list_branches = list_branches,
+    .has_path = has_path,
+    .id_type = ID_STRING,
+    .list_pulls = list_pulls,
+    .nil_labels = true,
+};

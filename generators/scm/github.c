@@ -1,0 +1,140 @@
+/* github.c: GitHub and GitHub Enterprise Server. */
+#include "generators/scm/access.h"
+#include "inputs/api/github_app.h"
+#include "inputs/objects.h"
+
+static const struct pick repo_picks[] = {
+    { "name", "name", PICK_TEXT, PICK_REQUIRED },
+    { "id", "id", PICK_INTEGER, PICK_OPTIONAL },
+    { "organization", "owner.login", PICK_TEXT, PICK_REQUIRED },
+    { "defaultBranch", "default_branch", PICK_TEXT, PICK_REQUIRED },
+    { "ssh", "ssh_url", PICK_TEXT, PICK_OPTIONAL },
+    { "https", "clone_url", PICK_TEXT, PICK_OPTIONAL },
+    { "labels", "topics", PICK_TEXTS, PICK_OPTIONAL },
+    { "archived", "archived", PICK_BOOLEAN, PICK_OPTIONAL },
+    { "size", "size", PICK_INTEGER, PICK_OPTIONAL },
+    { "pushedAt", "pushed_at", PICK_TEXT, PICK_OPTIONAL },
+    { 0 },
+};
+
+static const struct pick branch_picks[] = {
+    { "name", "name", PICK_TEXT, PICK_REQUIRED },
+    { "sha", "commit.sha", PICK_TEXT, PICK_REQUIRED },
+    { 0 },
+};
+
+const struct pick github_pull_picks[] = {
+    { "number", "number", PICK_INTEGER, PICK_REQUIRED },
+    { "title", "title", PICK_TEXT, PICK_OPTIONAL },
+    { "branch", "head.ref", PICK_TEXT, PICK_REQUIRED },
+    { "target", "base.ref", PICK_TEXT, PICK_REQUIRED },
+    { "sha", "head.sha", PICK_TEXT, PICK_REQUIRED },
+    { "author", "user.login", PICK_TEXT, PICK_OPTIONAL },
+    { "labels", "labels.name", PICK_TEXTS, PICK_OPTIONAL },
+    { 0 },
+};
+
+static const struct layout repos = { .picks = repo_picks, .paging = &paging_per_page };
+static const struct layout one_branch = { .picks = branch_picks, .absent_on_404 = true };
+static const struct layout branches = { .picks = branch_picks, .paging = &paging_per_page };
+static const struct layout pulls = { .picks = github_pull_picks,
+                                     .paging = &paging_per_page,
+                                     .absent_on_404 = true };
+
+static int connect_as_app(struct scm *scm, const char *name, struct err *err)
+{
+    struct reading *reading = scm->gen->reading;
+    const char *namespace = reading_options(reading)->argo_namespace;
+    const json_t *secret = NULL;
+
+    if (objects_secret(reading, namespace, name, OBJECT_REQUIRED, &secret, err) < 0)
+        return -1;
+
+    const json_t *data = json_at(secret, "data");
+    const char *api = scm_text(scm, "api");
+    struct github_app app = {
+        .api = *api ? api : json_text_at(data, "githubAppEnterpriseBaseUrl"),
+        .id = json_text_at(data, "githubAppID"),
+        .private_key = json_text_at(data, "githubAppPrivateKey"),
+        .installation_id = json_text_at(data, "githubAppInstallationID"),
+        .account = scm_text(scm, scm->for_pulls ? "owner" : "organization"),
+        .proxy = json_text_at(scm->connection, "proxy"),
+        .no_proxy = json_text_at(scm->connection, "noProxy"),
+    };
+    if (!*app.private_key)
+        return err_set(err, "Secret %s/%s has no githubAppPrivateKey", namespace, name);
+    github_add_api_root(&scm->base, app.api);
+    github_app_attach(scm->connection, &app);
+    return 0;
+}
+
+static int connect_to(struct scm *scm, struct err *err)
+{
+    const char *app_secret = scm_text(scm, "appSecretName");
+
+    scm->connection = connection_new("github", github_headers);
+    access_proxy(scm);
+    if (scm->gen->options->enable_github_api_metrics)
+        connection_enable_github_metrics(scm->connection);
+    if (*app_secret)
+        return connect_as_app(scm, app_secret, err) < 0 ? err_wrap(err, "appSecretName") : 0;
+    github_add_api_root(&scm->base, scm_text(scm, "api"));
+    return access_token(scm, "Authorization: Bearer ", "GITHUB_TOKEN", err);
+}
+
+static int list_repos(struct scm *scm, const json_t **out, struct err *err)
+{
+    return scm_get(scm, REQUEST(&repos, "/orgs/{}/repos", scm_text(scm, "organization")), out, err);
+}
+
+#define OWNER_AND_NAME(repo) json_text_at(repo, "organization"), json_text_at(repo, "name")
+
+static int default_branch(struct scm *scm, const json_t *repo, const json_t **out, struct err *err)
+{
+    struct scm_request *request =
+        REQUEST(&one_branch, "/repos/{}/{}/branches/{}", OWNER_AND_NAME(repo),
+                json_text_at(repo, "defaultBranch"));
+
+    /* An empty repository answers 404 until its first push. */
+    if (json_at(repo, "size") && json_integer_value(json_at(repo, "size")) == 0)
+        request->version = json_string_value(json_at(repo, "pushedAt"));
+    return scm_get(scm, request, out, err);
+}
+
+static int list_branches(struct scm *scm, const json_t *repo, const json_t **out, struct err *err)
+{
+    return scm_get(scm, REQUEST(&branches, "/repos/{}/{}/branches", OWNER_AND_NAME(repo)), out,
+                   err);
+}
+
+static int has_path(struct scm *scm, const json_t *repo, const json_t *branch, const char *path,
+                    struct err *err)
+{
+    struct scm_request *request = REQUEST(NULL, "/repos/{}/{}/contents/{/}?ref={}",
+                                          OWNER_AND_NAME(repo), path, json_text_at(branch, "name"));
+
+    request->version = json_text_at(branch, "sha");
+    return scm_exists(scm, request, err);
+}
+
+static int list_pulls(struct scm *scm, const json_t **out, struct err *err)
+{
+    return scm_get(
+        scm, REQUEST(&pulls, "/repos/{}/{}/pulls", scm_text(scm, "owner"), scm_text(scm, "repo")),
+        out, err);
+}
+
+const struct scm_provider github_provider = {
+    .repos_key = "github",
+    .repos_need = { "organization" },
+    .pulls_key = "github",
+    .pulls_need = { "owner", "repo" },
+    .connect = connect_to,
+    .list_repos = list_repos,
+    .default_branch = default_branch,
+    .list_branches = list_branches,
+    .has_path = has_path,
+    .list_pulls = list_pulls,
+    .checks_labels = true,
+    .nil_labels = true,
+};

@@ -1,0 +1,198 @@
+#include "generators/scm/scm.h"
+
+const char *const scm_json_headers[] = { "Accept: application/json", NULL };
+
+static const char *key_of(const struct scm *scm, const struct scm_provider *provider)
+{
+    return scm->for_pulls ? provider->pulls_key : provider->repos_key;
+}
+
+const char *scm_key(const struct scm *scm)
+{
+    return key_of(scm, scm->provider);
+}
+
+static int choose_provider(struct scm *scm, const struct scm_provider *const *providers,
+                           const json_t *generator, struct err *err)
+{
+    autobuf keys = { 0 };
+
+    for (; *providers; providers++) {
+        const char *key = key_of(scm, *providers);
+        if (json_is_object(json_at(generator, key))) {
+            scm->provider = *providers;
+            scm->spec = json_at(generator, key);
+            return 0;
+        }
+        buf_format(&keys, "%s%s", keys.len > 0 ? ", " : "", key);
+    }
+    return err_set(err, "expected one of %s", buf_text(&keys));
+}
+
+static int check_allowed(const struct scm *scm, struct err *err)
+{
+    const char *const *allowed = scm->gen->options->allowed_scm_providers;
+    struct str api = json_str(json_at(scm->spec, "api"));
+    autobuf listed = { 0 };
+
+    if (api.len == 0 || !allowed || !*allowed)
+        return 0;
+    for (; *allowed; allowed++) {
+        if (str_is(api, *allowed))
+            return 0;
+        buf_format(&listed, "%s%s", listed.len > 0 ? ", " : "", *allowed);
+    }
+    return err_set(err, "api: not allowed; --allowed-scm-providers has only %s", buf_text(&listed));
+}
+
+static int check_block(const struct scm *scm, struct err *err)
+{
+    const char *const *need =
+        scm->for_pulls ? scm->provider->pulls_need : scm->provider->repos_need;
+    const char *api = scm_text(scm, "api");
+    autourl url = { 0 };
+
+    for (; *need; need++)
+        if (!*scm_text(scm, *need))
+            return err_set(err, "%s: expected a string that is not empty", *need);
+    if (*api && url_parse(api, NULL, &url, err) < 0)
+        return err_wrap(err, "api");
+    return check_allowed(scm, err);
+}
+
+int scm_open(struct scm *scm, const struct scm_provider *const *providers, const json_t *generator,
+             struct err *err)
+{
+    if (!scm->gen->options->enable_scm_providers)
+        return err_set(err, "SCM providers are disabled by --enable-scm-providers=false");
+    if (choose_provider(scm, providers, generator, err) < 0)
+        return -1;
+    if (check_block(scm, err) < 0 || scm->provider->connect(scm, err) < 0)
+        return err_wrap(err, "%s", scm_key(scm));
+    return 0;
+}
+
+void scm_close(struct scm *scm)
+{
+    json_decref(scm->connection);
+    buf_free(&scm->base);
+}
+
+void scm_put_sha(struct scm *scm, struct value row, const char *const keys[3], struct str sha)
+{
+    row_put_text(scm->gen, row, keys[0], sha);
+    row_put_text(scm->gen, row, keys[1], str_slice(sha, 0, MIN(sha.len, 8)));
+    row_put_text(scm->gen, row, keys[2], str_slice(sha, 0, MIN(sha.len, 7)));
+}
+
+bool scm_list_has(const json_t *list, struct str text)
+{
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (str_equal(json_str(json_array_get(list, i)), text))
+            return true;
+    return false;
+}
+
+void scm_add_joined(struct buf *out, const json_t *list)
+{
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        if (i > 0)
+            buf_add_char(out, ',');
+        buf_add(out, json_str(json_array_get(list, i)));
+    }
+}
+
+void scm_set_base(struct scm *scm, const char *fallback, const char *suffix)
+{
+    const char *api = scm_text(scm, "api");
+    struct str base = str_of(*api ? api : fallback);
+
+    while (str_has_suffix(base, STR("/")))
+        base.len--;
+    buf_add(&scm->base, base);
+    if (!str_has_suffix(base, str_of(suffix)))
+        buf_add_text(&scm->base, suffix);
+}
+
+static void drop_json(void *json)
+{
+    json_decref(json);
+}
+
+json_t *scm_keep(struct scm *scm, json_t *json)
+{
+    arena_defer(scm->gen->arena, drop_json, json);
+    return json;
+}
+
+/* Escaping leaves dots alone, and these would lead to another endpoint. */
+static int check_segments(struct str name, char separator, struct err *err)
+{
+    struct str rest = name;
+    struct str segment;
+
+    while (str_split(&rest, separator, &segment))
+        if (segment.len == 0 || str_is(segment, ".") || str_is(segment, ".."))
+            return err_set(err, "\"%.*s\" cannot be a name in a URL", STR_ARG(name));
+    return 0;
+}
+
+int scm_add_url(struct buf *url, const char *pattern, const char *const *names, struct err *err)
+{
+    const char *query = strchr(pattern, '?');
+
+    for (const char *mark; (mark = strchr(pattern, '{')) != NULL; pattern = strchr(mark, '}') + 1) {
+        struct str name = str_of(*names++);
+        bool keeps_slashes = mark[1] == '/';
+
+        if ((!query || mark < query) && check_segments(name, keeps_slashes ? '/' : '\0', err) < 0)
+            return -1;
+        buf_add(url, (struct str){ pattern, (size_t)(mark - pattern) });
+        buf_add_url_escaped(url, name, keeps_slashes ? "/" : "");
+    }
+    buf_add_text(url, pattern);
+    return 0;
+}
+
+int scm_get(struct scm *scm, const struct scm_request *request, const json_t **out, struct err *err)
+{
+    autobuf url = { 0 };
+
+    buf_add(&url, buf_str(&scm->base));
+    if (scm_add_url(&url, request->pattern, request->names, err) < 0)
+        return -1;
+
+    struct query query = { .connection = scm->connection,
+                           .layout = request->layout,
+                           .url = buf_text(&url),
+                           .version = request->version };
+    return api_get(scm->gen->reading, &query, out, err);
+}
+
+int scm_exists(struct scm *scm, const struct scm_request *request, struct err *err)
+{
+    static const struct layout anything = { .form = LAYOUT_EXISTS, .absent_on_404 = true };
+    struct scm_request filled = *request;
+    const json_t *answer = NULL;
+
+    if (!filled.layout)
+        filled.layout = &anything;
+    if (scm_get(scm, &filled, &answer, err) < 0)
+        return -1;
+    return answer != NULL;
+}
+
+void scm_choose_clone_links(json_t *repo, const char *https_name)
+{
+    const json_t *names = json_at(repo, "linkNames");
+
+    /* Backwards, so that the first of a name wins. */
+    for (size_t i = json_array_size(names); i-- > 0;) {
+        struct str name = json_str(json_array_get(names, i));
+        json_t *link = json_array_get(json_at(repo, "links"), i);
+        if (str_is(name, "ssh"))
+            json_object_set(repo, "ssh", link);
+        else if (str_is(name, https_name))
+            json_object_set(repo, "https", link);
+    }
+}

@@ -1,0 +1,286 @@
+/* scm_provider.c: a row for each branch of an organisation's repositories that passes the filters.
+ *
+ * A filter that tests branches or paths is a branch filter, and any other a repository filter. A
+ * row must pass one filter of each class that exists. Functions that test give 1, 0 or -1. */
+#include "generators/scm/filters.h"
+#include "generators/scm/scm.h"
+#include "template/funcs/names.h"
+#include "template/go/func.h"
+
+static const struct scm_provider *const providers[] = {
+    &github_provider,         &gitlab_provider,
+    &gitea_provider,          &bitbucket_server_provider,
+    &azure_devops_provider,   &bitbucket_cloud_provider,
+    &aws_codecommit_provider, NULL,
+};
+
+enum { REPOSITORY_MATCH, LABEL_MATCH, BRANCH_MATCH };
+static const char *const pattern_keys[] = { "repositoryMatch", "labelMatch", "branchMatch" };
+
+enum filter_class { CLASS_EMPTY, CLASS_REPOSITORY, CLASS_BRANCH };
+
+struct search {
+    struct scm *scm;
+    const json_t *generator;
+    const struct filters *filters;
+    const char *protocol;
+    struct rows *rows;
+    bool incomplete; /* something is still to be fetched */
+};
+
+/* What is known so far of a would-be row. A filter's tests of the rest count as passed. */
+struct candidate {
+    const json_t *repo;
+    bool labelled;
+    const json_t *branch;
+};
+
+static enum filter_class class_of(const struct filter *filter)
+{
+    if (filter->patterns[BRANCH_MATCH] || json_is_array(json_at(filter->spec, "pathsExist")) ||
+        json_is_array(json_at(filter->spec, "pathsDoNotExist")))
+        return CLASS_BRANCH;
+    if (filter->patterns[REPOSITORY_MATCH] || filter->patterns[LABEL_MATCH])
+        return CLASS_REPOSITORY;
+    return CLASS_EMPTY;
+}
+
+static int has_path(struct scm *scm, const struct candidate *candidate, struct str path,
+                    struct err *err)
+{
+    autobuf clean = { 0 };
+    struct str rest = path;
+    struct str segment;
+
+    while (str_split(&rest, '/', &segment)) {
+        if (str_is(segment, ".."))
+            return err_set(err, "the path \"%.*s\" must not hold \"..\"", STR_ARG(path));
+        if (segment.len > 0 && !str_is(segment, "."))
+            buf_format(&clean, "%s%.*s", clean.len > 0 ? "/" : "", STR_ARG(segment));
+    }
+    if (clean.len == 0)
+        return 1;
+    return scm->provider->has_path(scm, candidate->repo, candidate->branch, buf_text(&clean), err);
+}
+
+/* One at a time, so that no quota is spent once the outcome is clear. */
+static int paths_are(struct scm *scm, const struct candidate *candidate, const json_t *paths,
+                     bool present, struct err *err)
+{
+    for (size_t i = 0; i < json_array_size(paths); i++) {
+        int found = has_path(scm, candidate, json_str(json_array_get(paths, i)), err);
+        if (found < 0)
+            return -1;
+        if ((found == 1) != present)
+            return 0;
+    }
+    return 1;
+}
+
+static int passes_filter(struct scm *scm, const struct filter *filter,
+                         const struct candidate *candidate, struct err *err)
+{
+    int passes = filter_allows(filter, REPOSITORY_MATCH, json_at(candidate->repo, "name"), err);
+
+    if (passes == 1 && candidate->labelled && filter->patterns[LABEL_MATCH]) {
+        const json_t *labels = json_at(candidate->repo, "labels");
+        passes = labels ? filter_allows(filter, LABEL_MATCH, labels, err) : 0;
+    }
+    if (!candidate->branch)
+        return passes;
+    if (passes == 1)
+        passes = filter_allows(filter, BRANCH_MATCH, json_at(candidate->branch, "name"), err);
+    if (passes == 1)
+        passes = paths_are(scm, candidate, json_at(filter->spec, "pathsExist"), true, err);
+    if (passes == 1)
+        passes = paths_are(scm, candidate, json_at(filter->spec, "pathsDoNotExist"), false, err);
+    return passes;
+}
+
+static int passes_class(struct search *search, enum filter_class class,
+                        const struct candidate *candidate, struct err *err)
+{
+    bool class_exists = false;
+
+    for (size_t i = 0; i < search->filters->count; i++) {
+        const struct filter *filter = &search->filters->items[i];
+        if (class_of(filter) != class)
+            continue;
+        class_exists = true;
+        int passes = passes_filter(search->scm, filter, candidate, err);
+        if (passes != 0)
+            return passes;
+    }
+    return !class_exists;
+}
+
+static int may_pass(struct search *search, const struct candidate *candidate, struct err *err)
+{
+    int passes = passes_class(search, CLASS_REPOSITORY, candidate, err);
+    return passes == 1 ? passes_class(search, CLASS_BRANCH, candidate, err) : passes;
+}
+
+static void print_uuid(struct buf *out, struct value self)
+{
+    buf_add_text(out, self.object.data);
+}
+
+static int write_uuid(struct buf *out, struct value self, struct err *err UNUSED)
+{
+    json_write_string(out, str_of(self.object.data));
+    return 0;
+}
+
+static const struct value_class uuid_class = {
+    .name = "uuid.UUID", .kind = "array", .print = print_uuid, .write_json = write_uuid
+};
+
+static struct value repo_id(struct scm *scm, const json_t *repo)
+{
+    const json_t *id = json_at(repo, "id");
+    enum id_type type = scm->provider->id_type;
+
+    if (type == ID_INT64)
+        return value_int64(json_integer_value(id));
+    if (type == ID_INT)
+        return value_int(json_integer_value(id));
+
+    struct str text = arena_copy(scm->gen->arena, json_str(id));
+    if (type == ID_STRING)
+        return value_string(text);
+    return (struct value){ .kind = VALUE_OBJECT, .object = { &uuid_class, text.ptr } };
+}
+
+static void put_repo(struct search *search, struct value row, const json_t *repo)
+{
+    struct scm *scm = search->scm;
+    const char *owner_key = scm->provider->owner_key;
+    const json_t *owner = owner_key ? json_at(scm->spec, owner_key) : json_at(repo, "organization");
+    autobuf labels = { 0 };
+
+    scm_add_joined(&labels, json_at(repo, "labels"));
+    row_put_text(scm->gen, row, "organization", json_str(owner));
+    row_put_text(scm->gen, row, "repository", json_str(json_at(repo, "name")));
+    row_put_text(scm->gen, row, "url", json_str(json_at(repo, search->protocol)));
+    row_put_text(scm->gen, row, "labels", buf_str(&labels));
+    value_put(scm->gen->arena, row, STR("repository_id"), repo_id(scm, repo));
+}
+
+static int visit_branch(struct search *search, const json_t *repo, const json_t *branch,
+                        struct err *err)
+{
+    static const char *const sha_keys[] = { "sha", "short_sha", "short_sha_7" };
+    struct generation *gen = search->scm->gen;
+    int passes = passes_class(search, CLASS_BRANCH, &(struct candidate){ repo, true, branch }, err);
+    if (passes != 1 || search->incomplete)
+        return passes;
+
+    struct value row = value_map(gen->arena, TYPE_PLAIN, 11);
+    struct str name = json_str(json_at(branch, "name"));
+    autobuf normalized = { 0 };
+
+    name_normalize(&normalized, name);
+    put_repo(search, row, repo);
+    row_put_text(gen, row, "branch", name);
+    row_put_text(gen, row, "branchNormalized", buf_str(&normalized));
+    scm_put_sha(search->scm, row, sha_keys, json_str(json_at(branch, "sha")));
+    return rows_add_with_values(gen, search->generator, row, search->rows, err);
+}
+
+/* While the reading waits, a failure is no reason to stop: there may be more to ask for. */
+static bool must_stop(struct search *search, int outcome)
+{
+    if (outcome >= 0)
+        return false;
+    search->incomplete = true;
+    return !reading_is_waiting(search->scm->gen->reading);
+}
+
+static int visit_branches(struct search *search, const json_t *repo, struct err *err)
+{
+    struct scm *scm = search->scm;
+    const json_t *found = NULL;
+
+    if (!json_is_true(json_at(scm->spec, "allBranches"))) {
+        if (scm->provider->default_branch(scm, repo, &found, err) < 0)
+            return -1;
+        return found ? visit_branch(search, repo, found, err) : 0;
+    }
+    if (scm->provider->list_branches(scm, repo, &found, err) < 0)
+        return -1;
+    for (size_t i = 0; i < json_array_size(found); i++)
+        if (must_stop(search, visit_branch(search, repo, json_array_get(found, i), err)))
+            return -1;
+    return 0;
+}
+
+static bool is_left_out(const struct scm *scm, const json_t *repo)
+{
+    return json_is_true(json_at(repo, "empty")) ||
+           (json_is_true(json_at(repo, "archived")) &&
+            json_is_true(json_at(scm->spec, "excludeArchivedRepos")));
+}
+
+/* Filters are tried before each step that costs requests. */
+static int visit_repo(struct search *search, const json_t *listed, struct err *err)
+{
+    struct scm *scm = search->scm;
+    int passes = may_pass(search, &(struct candidate){ .repo = listed }, err);
+    if (passes != 1 || is_left_out(scm, listed))
+        return passes;
+
+    json_auto_t *repo = json_copy((json_t *)listed);
+    if (scm->provider->complete_repo && scm->provider->complete_repo(scm, repo, err) < 0)
+        return -1;
+    passes = may_pass(search, &(struct candidate){ .repo = repo, .labelled = true }, err);
+    if (passes != 1 || is_left_out(scm, repo))
+        return passes;
+    return visit_branches(search, repo, err);
+}
+
+static int visit_repos(struct search *search, struct err *err)
+{
+    const json_t *repos = NULL;
+
+    if (search->scm->provider->list_repos(search->scm, &repos, err) < 0)
+        return -1;
+    for (size_t i = 0; i < json_array_size(repos); i++) {
+        const json_t *repo = json_array_get(repos, i);
+        if (must_stop(search, visit_repo(search, repo, err)))
+            return err_wrap(err, "repository %s", json_text_at(repo, "name"));
+    }
+    return search->incomplete ? -1 : 0;
+}
+
+static int choose_protocol(struct search *search, struct err *err)
+{
+    const struct scm_provider *provider = search->scm->provider;
+    const char *extra = provider->extra_protocol;
+    struct str given = json_str(json_at(search->generator, "cloneProtocol"));
+
+    if (provider->ignores_protocol || str_is(given, "https"))
+        search->protocol = "https";
+    else if (given.len == 0 || str_is(given, "ssh"))
+        search->protocol = "ssh";
+    else if (extra && str_is(given, extra))
+        search->protocol = extra;
+    else
+        return err_set(err, "cloneProtocol: expected ssh%s%s or https, got \"%.*s\"",
+                       extra ? ", " : "", extra ? extra : "", STR_ARG(given));
+    return 0;
+}
+
+int scm_provider_generate(struct generation *gen, const json_t *spec, struct rows *out,
+                          struct err *err)
+{
+    autoscm scm = { .gen = gen };
+    autofilters filters = { 0 };
+    struct search search = { .scm = &scm, .generator = spec, .filters = &filters, .rows = out };
+
+    if (filters_compile(spec, pattern_keys, &filters, err) < 0 ||
+        scm_open(&scm, providers, spec, err) < 0 || choose_protocol(&search, err) < 0)
+        return -1;
+    if (visit_repos(&search, err) < 0)
+        return err_wrap(err, "%s", scm_key(&scm));
+    return 0;
+}
