@@ -2,6 +2,7 @@
 #pragma once
 #include "generators/options.h"
 #include "inputs/reading.h"
+#include "support/map.h"
 #include "template/text.h"
 
 /* One pass over one set's generators. */
@@ -13,7 +14,24 @@ struct generation {
     const char *set_name;
     const char *set_namespace;
     const char *project; /* the literal spec.template.spec.project, with variables resolved */
+
+    /* What the pass keeps for itself. Starts as zero, and ends with generation_finish(). */
+    struct arena scratch;   /* reset after each use */
+    struct arena compiled;  /* where `texts` live */
+    struct map texts;       /* the entries of `values`, compiled, by their source */
+    struct value *clusters; /* a row for each cluster Secret, made on first use */
+    size_t depth;           /* of matrix and merge */
+    size_t runs;            /* of any generator */
+    bool exhausted;         /* a limit was passed */
 };
+
+void generation_finish(struct generation *gen);
+/* Fails if the pass is cancelled, or has passed its limits on memory or work. */
+int generation_check(struct generation *gen, struct err *err);
+/* Whether to go on after a failure, to find what else the pass wants. */
+bool generation_goes_on(const struct generation *gen);
+/* Ends work that may have gone on after a failure: fails if the reading is waiting. */
+int generation_conclude(const struct generation *gen, struct err *err);
 
 /* Each row is a map[string]any. Rows may share nested maps, so never change those. */
 struct rows {
@@ -22,13 +40,22 @@ struct rows {
     size_t capacity;
 };
 
-/* `spec` is what stands under the generator's key. It may not outlast the call. */
+void rows_free(struct rows *rows);
+#define autorows CLEANUP(rows_free) struct rows
+
+/* `spec` is what stands under the generator's key. It may not outlast the call. `out` starts
+ * empty, and means nothing after a failure. */
 typedef int generate_fn(struct generation *gen, const json_t *spec, struct rows *out,
                         struct err *err);
 
 generate_fn list_generate, clusters_generate, git_generate, scm_provider_generate,
     cluster_decision_generate, pull_request_generate, matrix_generate, merge_generate,
     plugin_generate;
+
+/* Fails if `count` rows are more than --max-applications. */
+int rows_check_count(struct generation *gen, size_t count, struct err *err);
+/* Appends `row`. Fails past --max-applications. */
+int rows_add(struct generation *gen, struct value row, struct rows *out, struct err *err);
 
 /* Renders the `values` of `spec` against `row`, stores them in it as the mode wants, and appends
  * it. Fails past --max-applications. */
@@ -40,3 +67,17 @@ void row_put_text(struct generation *gen, struct value row, const char *key, str
 
 /* Puts the members of a JSON object in `row`: as they are for goTemplate, else flattened. */
 void row_put_json(struct generation *gen, struct value row, const json_t *object);
+
+/* Stores `values`, a map[string]string, as the mode wants. */
+void row_put_values(struct generation *gen, struct value row, struct value values);
+
+/* Puts each member of `map` in `row`, under `prefix` and its key. */
+void row_put_prefixed(struct generation *gen, struct value row, const char *prefix,
+                      struct value map);
+
+/* A map[string]string with a copy of the strings of `object`. Null is "", as in Go. */
+int strings_from_json(struct arena *arena, const json_t *object, struct value *out,
+                      struct err *err);
+
+/* Appends "row 3", with what identifies the row if it has such a parameter: "row 3 (name=web)". */
+void row_describe(struct buf *out, struct value row, size_t index);

@@ -1,0 +1,267 @@
+#include "generators/expansion.h"
+
+#include "generators/entry.h"
+#include "generators/variable_sources.h"
+#include "template/blueprint.h"
+#include "template/variables.h"
+
+#define OUR_ANNOTATIONS "appsetd/"
+
+/* The rows of one top-level generator, which share a template. */
+struct group {
+    struct entry entry; /* as the set has it, with its variables not yet replaced */
+    size_t first_row;
+    size_t row_count;
+
+    /* Compiled on first use: a generator with no rows never shows its template's faults. */
+    const struct blueprint *blueprint;
+    const char *fault;
+    struct digest digest;
+};
+
+struct expansion {
+    struct expansion_source source;
+    json_t *variables;
+    struct dialect dialect;
+    struct arena arena; /* rows and blueprints */
+    struct rows rows;
+    struct {
+        struct group *items;
+        size_t count;
+        size_t capacity;
+    } groups;
+
+    struct arena scratch;
+    struct buf identity;
+};
+
+/* ---- Generating ---- */
+
+static int run_entry(struct expansion *expansion, struct generation *gen, const struct entry *entry,
+                     struct err *err)
+{
+    const json_t *as_written = json_at(expansion->source.set, "spec", "generators");
+    struct group group = { *entry, .first_row = expansion->rows.count };
+    autorows rows = { 0 };
+
+    if (entry_run(gen, entry, &rows, err) < 0)
+        return -1;
+    for (size_t i = 0; i < rows.count; i++) {
+        if (rows_add(gen, rows.items[i], &expansion->rows, err) < 0)
+            return entry_wrap(entry, err);
+    }
+    group.entry.spec = json_at(json_array_get(as_written, entry->index), entry->kind->name);
+    group.entry.selector = NULL;
+    group.row_count = rows.count;
+    if (rows.count > 0)
+        VECTOR_PUSH(&expansion->groups, group);
+    return 0;
+}
+
+static int run_all(struct expansion *expansion, struct generation *gen, const json_t *generators,
+                   struct err *err)
+{
+    for (size_t i = 0; i < json_array_size(generators); i++) {
+        struct entry entry;
+
+        if (entry_first(generators, i, &entry, err) < 0)
+            return -1;
+        do {
+            if (run_entry(expansion, gen, &entry, err) < 0 && !generation_goes_on(gen))
+                return -1;
+        } while (entry_next(generators, &entry));
+    }
+    return generation_conclude(gen, err);
+}
+
+static int resolve_project(const struct expansion *expansion, struct buf *out, struct err *err)
+{
+    struct str project =
+        json_str(json_at(expansion->source.set, "spec", "template", "spec", "project"));
+
+    if (!expansion->dialect.expands_variables) {
+        buf_add(out, project);
+        return 0;
+    }
+    if (variables_expand(out, project, &expansion->dialect, err) < 0)
+        return err_wrap(err, "template.spec.project");
+    variables_unseal(out, 0);
+    return 0;
+}
+
+static int generate(struct expansion *expansion, struct err *err)
+{
+    const json_t *set = expansion->source.set;
+    const json_t *as_written = json_at(set, "spec", "generators");
+    json_auto_t *generators = NULL;
+    autobuf project = { 0 };
+    struct dialect dialect;
+
+    if (!json_is_array(as_written))
+        return err_set(err, "generators: expected a list, found %s",
+                       as_written ? json_type_name(as_written) : "nothing");
+    if (resolve_project(expansion, &project, err) < 0 ||
+        variables_expand_generators(as_written, &expansion->dialect, &generators, &dialect, err) <
+            0)
+        return -1;
+
+    CLEANUP(generation_finish)
+    struct generation gen = {
+        .arena = &expansion->arena,
+        .reading = expansion->source.reading,
+        .options = expansion->source.options,
+        .dialect = &dialect,
+        .set_name = json_text_at(set, "metadata", "name"),
+        .set_namespace = json_text_at(set, "metadata", "namespace"),
+        .project = buf_text(&project),
+    };
+    return run_all(expansion, &gen, generators, err);
+}
+
+static int read_dialect(struct expansion *expansion, struct err *err)
+{
+    const struct expansion_source *source = &expansion->source;
+
+    if (variables_gather(source->set, source->options, source->reading, &expansion->variables,
+                         err) < 0)
+        return -1;
+    expansion->dialect = (struct dialect){
+        .variables = expansion->variables,
+        .expands_variables = variables_are_declared(source->set),
+        .cancelled = source->cancelled,
+        .warnings = source->warnings,
+    };
+    return dialect_read(&expansion->dialect, json_at(source->set, "spec"), err);
+}
+
+int expansion_open(const struct expansion_source *source, struct expansion **out, struct err *err)
+{
+    struct expansion *expansion = xcalloc(1, sizeof(*expansion));
+
+    expansion->source = *source;
+    if (read_dialect(expansion, err) < 0 || generate(expansion, err) < 0) {
+        expansion_close(expansion);
+        return -1;
+    }
+    *out = expansion;
+    return 0;
+}
+
+void expansion_close(struct expansion *expansion)
+{
+    if (!expansion)
+        return;
+    buf_free(&expansion->identity);
+    arena_free(&expansion->scratch);
+    free(expansion->groups.items);
+    rows_free(&expansion->rows);
+    arena_free(&expansion->arena);
+    json_decref(expansion->variables);
+    free(expansion);
+}
+
+size_t expansion_count(const struct expansion *expansion)
+{
+    return expansion->rows.count;
+}
+
+struct value expansion_row(const struct expansion *expansion, size_t index)
+{
+    return expansion->rows.items[index];
+}
+
+uint64_t expansion_interval_ms(const json_t *set, const struct generator_options *options)
+{
+    return entries_interval_ms(json_at(set, "spec", "generators"), options);
+}
+
+/* ---- Rendering ---- */
+
+/* Covers all but the row that an Application depends on. The generators are left out, so that
+ * adding a row leaves the other rows' fingerprints as they were. */
+static struct digest digest_of_blueprint(const struct blueprint_source *source)
+{
+    const json_t *metadata = json_at(source->set, "metadata");
+    json_t *spec = json_copy(json_at(source->set, "spec"));
+    json_t *annotations = json_object();
+    const char *key;
+    json_t *value;
+
+    json_object_del(spec, "generators");
+    json_members(json_at(metadata, "annotations"), key, value) {
+        if (str_has_prefix(str_of(key), STR(OUR_ANNOTATIONS)))
+            json_object_set(annotations, key, value);
+    }
+
+    json_auto_t *all =
+        json_pack("[o,o,O?,O?,O?,O?]", spec, annotations, json_at(metadata, "namespace"),
+                  source->override, source->dialect->variables, source->schema);
+    return digest_of_json(all);
+}
+
+static void compile(struct expansion *expansion, struct group *group)
+{
+    const json_t *override = json_at(group->entry.spec, "template");
+    struct blueprint_source source = {
+        .set = expansion->source.set,
+        .override = json_is_null(override) ? NULL : override,
+        .dialect = &expansion->dialect,
+        .schema = expansion->source.schema,
+    };
+    struct err err;
+
+    if (blueprint_compile(&expansion->arena, &source, &group->blueprint, &err) < 0)
+        group->fault = arena_copy(&expansion->arena, str_of(err.text)).ptr;
+    group->digest = digest_of_blueprint(&source);
+}
+
+static int compare_row_to_group(const void *row_index, const void *item)
+{
+    const struct group *group = item;
+    size_t index = *(const size_t *)row_index;
+
+    return index < group->first_row ? -1 : index >= group->first_row + group->row_count;
+}
+
+static const struct group *compiled_group_of(struct expansion *expansion, size_t index)
+{
+    struct group *group = bsearch(&index, expansion->groups.items, expansion->groups.count,
+                                  sizeof(*group), compare_row_to_group);
+
+    if (!group->blueprint && !group->fault)
+        compile(expansion, group);
+    return group;
+}
+
+bool expansion_fingerprint(struct expansion *expansion, size_t index, struct digest *out)
+{
+    const struct group *group = compiled_group_of(expansion, index);
+
+    if (group->fault || (blueprint_traits(group->blueprint) & TMPL_IMPURE))
+        return false;
+    buf_truncate(&expansion->identity, 0);
+    buf_add(&expansion->identity, digest_str(&group->digest));
+    value_write_identity(&expansion->identity, expansion->rows.items[index]);
+    *out = digest_of(buf_str(&expansion->identity));
+    return true;
+}
+
+int expansion_render(struct expansion *expansion, size_t index, json_t **out, struct err *err)
+{
+    const struct group *group = compiled_group_of(expansion, index);
+    struct value row = expansion->rows.items[index];
+    autobuf place = { 0 };
+
+    if (group->fault) {
+        err_write(err, "%s", group->fault);
+        return json_at(group->entry.spec, "template") ? entry_wrap(&group->entry, err) : -1;
+    }
+
+    int status = blueprint_render(group->blueprint, &expansion->scratch, row, out, err);
+    arena_reset(&expansion->scratch);
+    if (status == 0)
+        return 0;
+    row_describe(&place, row, index - group->first_row);
+    err_prepend(err, "%s", buf_text(&place));
+    return entry_wrap(&group->entry, err);
+}

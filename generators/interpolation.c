@@ -1,0 +1,144 @@
+#include "generators/interpolation.h"
+
+#include "template/tree.h"
+
+struct templated_value {
+    const char *key;
+    json_t *source;
+    const struct text *text;
+};
+
+struct interpolation {
+    const struct tree *tree; /* all but `template` and `values` */
+    struct templated_value *values;
+    size_t value_count;
+    unsigned traits;
+};
+
+static bool holds_tag(const json_t *json)
+{
+    const char *key;
+    json_t *member;
+
+    for (size_t i = 0; i < json_array_size(json); i++) {
+        if (holds_tag(json_array_get(json, i)))
+            return true;
+    }
+    json_members(json, key, member) {
+        if (strstr(key, "{{") || holds_tag(member))
+            return true;
+    }
+    return json_is_string(json) && str_find(json_str(json), STR("{{")) >= 0;
+}
+
+bool interpolation_is_needed(const struct entry *child)
+{
+    const char *key;
+    json_t *member;
+
+    json_members(child->spec, key, member) {
+        if (strcmp(key, "template") != 0 && holds_tag(member))
+            return true;
+    }
+    return false;
+}
+
+static bool is_object_of_strings(const json_t *json)
+{
+    const char *key;
+    json_t *member;
+
+    json_members(json, key, member) {
+        if (!json_is_string(member) && !json_is_null(member))
+            return false;
+    }
+    return json_is_object(json);
+}
+
+static int compile_values(struct generation *gen, struct arena *arena, const json_t *values,
+                          struct interpolation *interpolation, struct err *err)
+{
+    const char *key;
+    json_t *source;
+
+    interpolation->values =
+        arena_array(arena, json_object_size(values), sizeof(*interpolation->values));
+    json_members(values, key, source) {
+        const struct text *text;
+
+        if (text_compile(arena, gen->dialect, json_str(source), &text, err) < 0)
+            return err_wrap(err, "values.%s", key);
+        interpolation->values[interpolation->value_count++] =
+            (struct templated_value){ key, source, text };
+        interpolation->traits |= text_traits(text);
+    }
+    return 0;
+}
+
+int interpolation_compile(struct generation *gen, struct arena *arena, const struct entry *child,
+                          const struct interpolation **out, struct err *err)
+{
+    struct interpolation *interpolation = arena_alloc(arena, sizeof(*interpolation));
+    const json_t *values = json_at(child->spec, "values");
+    json_auto_t *rest = json_copy((json_t *)child->spec);
+
+    json_object_del(rest, "template");
+    /* Values of another type stay in the tree, for the child to report. */
+    if (is_object_of_strings(values)) {
+        json_object_del(rest, "values");
+        if (compile_values(gen, arena, values, interpolation, err) < 0)
+            return -1;
+    }
+    if (tree_compile(arena, gen->dialect, &(struct tree_source){ .json = rest },
+                     &interpolation->tree, err) < 0)
+        return -1;
+    interpolation->traits |= tree_traits(interpolation->tree);
+    *out = interpolation;
+    return 0;
+}
+
+static int render_value(struct generation *gen, const struct templated_value *value,
+                        struct value row, json_t *values, struct err *err)
+{
+    struct tmpl_run run = dialect_run(gen->dialect, &gen->scratch);
+    autobuf text = { 0 };
+
+    run.missing_key = MISSING_KEY_ERROR;
+    if (text_render(value->text, &run, row, &text, err) == 0)
+        json_object_set_new_nocheck(values, value->key, json_from_str(buf_str(&text)));
+    else if (run.lacked_field)
+        json_object_set_nocheck(values, value->key, value->source);
+    else
+        return err_wrap(err, "values.%s", value->key);
+    return 0;
+}
+
+static int render(struct generation *gen, const struct interpolation *interpolation,
+                  struct value row, json_t **out, struct err *err)
+{
+    struct tmpl_run run = dialect_run(gen->dialect, &gen->scratch);
+    json_auto_t *shared = NULL;
+
+    if (tree_render(interpolation->tree, &run, row, &shared, err) < 0)
+        return -1;
+
+    json_auto_t *spec = json_copy(shared);
+    for (size_t i = 0; i < interpolation->value_count; i++) {
+        if (render_value(gen, &interpolation->values[i], row, json_ensure_object(spec, "values"),
+                         err) < 0)
+            return -1;
+    }
+    *out = json_incref(spec);
+    return 0;
+}
+
+int interpolation_render(struct generation *gen, const struct interpolation *interpolation,
+                         struct value row, json_t **out, struct err *err)
+{
+    if (interpolation->traits & TMPL_MUTATES)
+        row = value_deep_copy(&gen->scratch, row);
+
+    int status = render(gen, interpolation, row, out, err);
+    arena_reset(&gen->scratch);
+    return status;
+}

@@ -1,0 +1,13 @@
+/* kinds.c: the table of generators. */
+#include "generators/entry.h"
+
+/* The order is the reference's: list, clusters, git, scmProvider, clusterDecisionResource,
+ * pullRequest, matrix, merge, plugin. */
+const struct generator_kind generator_kinds[] = {
+    { "list", list_generate, .poll = POLL_NEVER },
+    { "clusters", clusters_generate, .poll = POLL_NEVER, .renders_values = true },
+    { "clusterDecisionResource", cluster_decision_generate, .poll = POLL_OFTEN },
+    { "matrix", matrix_generate, .has_children = true },
+    { "merge", merge_generate, .has_children = true },
+    { 0 },
+};

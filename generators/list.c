@@ -1,0 +1,99 @@
+/* list.c: rows that the set spells out. */
+#include "generators/generator.h"
+#include "support/yaml.h"
+
+static int expect_legacy_strings(const json_t *object, const char *except, const char *path,
+                                 struct err *err)
+{
+    const char *key;
+    json_t *value;
+
+    json_members(object, key, value) {
+        if (!json_is_string(value) && !(except && strcmp(key, except) == 0))
+            return err_set(err,
+                           "%s.%s: expected a string, found %s; quote it or set goTemplate: true",
+                           path, key, json_type_name(value));
+    }
+    return 0;
+}
+
+/* Legacy elements hold strings, and perhaps `values`, an object of strings. */
+static int check_legacy(const json_t *element, size_t index, struct err *err)
+{
+    const json_t *values = json_at(element, "values");
+    autofree char *path = xformat("elements[%zu]", index);
+    autofree char *values_path = xformat("%s.values", path);
+
+    if (values && !json_is_object(values))
+        return err_set(err, "%s: expected an object, found %s", values_path,
+                       json_type_name(values));
+    if (expect_legacy_strings(element, "values", path, err) < 0)
+        return -1;
+    return expect_legacy_strings(values, NULL, values_path, err);
+}
+
+static int add_elements(struct generation *gen, const json_t *elements, struct rows *out,
+                        struct err *err)
+{
+    if (elements && !json_is_null(elements) && !json_is_array(elements))
+        return err_set(err, "elements: expected a list, found %s", json_type_name(elements));
+
+    for (size_t i = 0; i < json_array_size(elements); i++) {
+        const json_t *element = json_array_get(elements, i);
+
+        if (!json_is_object(element))
+            return err_set(err, "elements[%zu]: expected an object, found %s", i,
+                           json_type_name(element));
+        if (!gen->dialect->go && check_legacy(element, i, err) < 0)
+            return -1;
+
+        struct value row = value_from_json(gen->arena, element);
+        struct value values = value_get(row, STR("values"));
+        if (!gen->dialect->go && values.kind == VALUE_MAP) {
+            value_remove(row, STR("values"));
+            row_put_values(gen, row, values);
+        }
+        if (rows_add(gen, row, out, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* These rows are the same in both modes: never flattened. */
+static int add_yaml_elements(struct generation *gen, const json_t *text, struct rows *out,
+                             struct err *err)
+{
+    json_auto_t *elements = NULL;
+
+    if (!json_is_string(text))
+        return err_set(err, "expected a string, found %s", json_type_name(text));
+    if (yaml_read(json_str(text), &elements, err) < 0)
+        return -1;
+    if (!json_is_null(elements) && !json_is_array(elements))
+        return err_set(err, "expected a YAML list, found %s", json_type_name(elements));
+
+    for (size_t i = 0; i < json_array_size(elements); i++) {
+        const json_t *element = json_array_get(elements, i);
+
+        if (!json_is_object(element) && !json_is_null(element))
+            return err_set(err, "item %zu: expected an object, found %s", i + 1,
+                           json_type_name(element));
+
+        struct value row = json_is_null(element) ? value_map(gen->arena, TYPE_PLAIN, 0)
+                                                 : value_from_json(gen->arena, element);
+        if (rows_add(gen, row, out, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int list_generate(struct generation *gen, const json_t *spec, struct rows *out, struct err *err)
+{
+    const json_t *yaml = json_at(spec, "elementsYaml");
+
+    if (add_elements(gen, json_at(spec, "elements"), out, err) < 0)
+        return -1;
+    if (yaml && !json_is_null(yaml) && add_yaml_elements(gen, yaml, out, err) < 0)
+        return err_wrap(err, "elementsYaml");
+    return 0;
+}

@@ -1,0 +1,95 @@
+/* rows.c: building rows. */
+#include "generators/generator.h"
+#include "template/flatten.h"
+
+#define MAX_DESCRIBED_LENGTH 80
+
+void rows_free(struct rows *rows)
+{
+    free(rows->items);
+    *rows = (struct rows){ 0 };
+}
+
+int rows_add(struct generation *gen, struct value row, struct rows *out, struct err *err)
+{
+    if (rows_check_count(gen, out->count + 1, err) < 0 || generation_check(gen, err) < 0)
+        return -1;
+    VECTOR_PUSH(out, row);
+    return 0;
+}
+
+void row_put_text(struct generation *gen, struct value row, const char *key, struct str text)
+{
+    value_put(gen->arena, row, str_of(key), value_string_copy(gen->arena, text));
+}
+
+void row_put_prefixed(struct generation *gen, struct value row, const char *prefix,
+                      struct value map)
+{
+    for (size_t i = 0; i < map.map->count; i++) {
+        struct value_entry entry = map.map->entries[i];
+
+        if (*prefix)
+            entry.key = arena_format(gen->arena, "%s%.*s", prefix, STR_ARG(entry.key));
+        value_put(gen->arena, row, entry.key, entry.value);
+    }
+}
+
+void row_put_json(struct generation *gen, struct value row, const json_t *object)
+{
+    if (!json_is_object(object))
+        return;
+
+    struct value members = value_from_json(gen->arena, object);
+    if (gen->dialect->go)
+        row_put_prefixed(gen, row, "", members);
+    else
+        flatten_into(gen->arena, row, members);
+}
+
+void row_put_values(struct generation *gen, struct value row, struct value values)
+{
+    if (!gen->dialect->go)
+        row_put_prefixed(gen, row, "values.", values);
+    else if (values.map->count > 0)
+        value_put(gen->arena, row, STR("values"), values);
+}
+
+int strings_from_json(struct arena *arena, const json_t *object, struct value *out, struct err *err)
+{
+    struct value map = value_map(arena, TYPE_STRINGS, json_object_size(object));
+    const char *key;
+    json_t *value;
+
+    if (object && !json_is_null(object) && !json_is_object(object))
+        return err_set(err, "expected an object, found %s", json_type_name(object));
+    json_members(object, key, value) {
+        if (!json_is_string(value) && !json_is_null(value))
+            return err_set(err, "%s: expected a string, found %s", key, json_type_name(value));
+        value_put(arena, map, arena_copy(arena, str_of(key)),
+                  value_string_copy(arena, json_str(value)));
+    }
+    *out = map;
+    return 0;
+}
+
+/* Only these are ever quoted: a file or a plugin may put anything in the other parameters. */
+static const char *const identifying_keys[] = { "name", "cluster", "repository", "branch", "path" };
+
+void row_describe(struct buf *out, struct value row, size_t index)
+{
+    size_t shown = 0;
+
+    buf_format(out, "row %zu", index + 1);
+    for (size_t i = 0; i < COUNT(identifying_keys); i++) {
+        struct str key = str_of(identifying_keys[i]);
+        struct value value = value_get(row, key);
+
+        if (value.kind == VALUE_MAP)
+            value = value_get(value, key); /* .path.path */
+        if (value.kind == VALUE_STRING && value.string.len <= MAX_DESCRIBED_LENGTH)
+            buf_format(out, "%s%s=%.*s", shown++ ? ", " : " (", key.ptr, STR_ARG(value.string));
+    }
+    if (shown > 0)
+        buf_add_char(out, ')');
+}
