@@ -32,4 +32,5 @@ sources += files(
     'yaml/scalar.c',
     'yaml/source.c',
     'yaml/write.c',
+    'duration.c',
 )
