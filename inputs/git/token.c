@@ -15,10 +15,10 @@ static const char *const form_headers[] = { "Content-Type: application/x-www-for
                                             NULL };
 
 /* RFC 6749, section 5.1. */
-static const struct shape token_shape = {
-    .fields = (const struct field[]){ { "token", "access_token", FIELD_TEXT, FIELD_REQUIRED },
-                                      { "life", "expires_in", FIELD_INTEGER, FIELD_OPTIONAL },
-                                      { 0 } },
+static const struct layout token_layout = {
+    .picks = (const struct pick[]){ { "token", "access_token", PICK_TEXT, PICK_REQUIRED },
+                                    { "life", "expires_in", PICK_INTEGER, PICK_OPTIONAL },
+                                    { 0 } },
 };
 
 static const char *text_or(const char *text, const char *fallback)
@@ -43,7 +43,7 @@ static void post(struct grant *grant, struct buf *form, const char *secret_name,
     connection_add_secret(connection, secret);
 
     json_auto_t *body = json_from_str(buf_str(form));
-    struct query query = { connection, &token_shape, json_text_at(request, "url"), .body = body };
+    struct query query = { connection, &token_layout, json_text_at(request, "url"), .body = body };
     grant_ask(grant, &query, on_answer);
 }
 
