@@ -112,9 +112,8 @@ static int compare_last_use(const void *a, const void *b)
     struct timespec left = ((const struct stored *)a)->used;
     struct timespec right = ((const struct stored *)b)->used;
 
-    if (left.tv_sec != right.tv_sec)
-        return left.tv_sec < right.tv_sec ? -1 : 1;
-    return (left.tv_nsec > right.tv_nsec) - (left.tv_nsec < right.tv_nsec);
+    return left.tv_sec != right.tv_sec ? ORDER(left.tv_sec, right.tv_sec)
+                                       : ORDER(left.tv_nsec, right.tv_nsec);
 }
 
 static void evict(struct storeds *stores, uint64_t limit)

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "support/scan.h"
 #include "support/utf8.h"
 
 #define NO_CHARACTER (-1)
@@ -9,51 +10,51 @@
 
 enum outcome { MALFORMED, MISS, HIT };
 
-struct scan {
+struct reader {
     struct str text;
     size_t at;
     unsigned flags;
 };
 
-static bool at_end(const struct scan *scan)
+static bool at_end(const struct reader *reader)
 {
-    return scan->at >= scan->text.len;
+    return reader->at >= reader->text.len;
 }
 
-static bool next_is(const struct scan *scan, char c)
+static bool next_is(const struct reader *reader, char c)
 {
-    return !at_end(scan) && scan->text.ptr[scan->at] == c;
+    return !at_end(reader) && reader->text.ptr[reader->at] == c;
 }
 
-static bool skip(struct scan *scan, char c)
+static bool skip(struct reader *reader, char c)
 {
-    bool found = next_is(scan, c);
+    bool found = next_is(reader, c);
 
-    scan->at += found;
+    reader->at += found;
     return found;
 }
 
-static struct str remainder_of(const struct scan *scan)
+static struct str remainder_of(const struct reader *reader)
 {
-    return str_slice(scan->text, scan->at, scan->text.len);
+    return str_slice(reader->text, reader->at, reader->text.len);
 }
 
-static int32_t take(struct scan *scan)
+static int32_t take(struct reader *reader)
 {
     int32_t c = NO_CHARACTER;
 
-    if (at_end(scan))
+    if (at_end(reader))
         return c;
-    if (scan->flags & GLOB_GIT)
-        return (unsigned char)scan->text.ptr[scan->at++];
-    scan->at += utf8_decode(remainder_of(scan), &c);
+    if (reader->flags & GLOB_GIT)
+        return (unsigned char)reader->text.ptr[reader->at++];
+    reader->at += utf8_decode(remainder_of(reader), &c);
     return c;
 }
 
-static int32_t take_escaped(struct scan *scan)
+static int32_t take_escaped(struct reader *reader)
 {
-    skip(scan, '\\');
-    return take(scan);
+    skip(reader, '\\');
+    return take(reader);
 }
 
 static bool is_between(int32_t c, int32_t low, int32_t high, unsigned flags)
@@ -67,7 +68,7 @@ static bool is_between(int32_t c, int32_t low, int32_t high, unsigned flags)
 }
 
 /* The length of the "[:name:]" that comes next, or 0. */
-static size_t named_class_length(const struct scan *pattern)
+static size_t named_class_length(const struct reader *pattern)
 {
     struct str rest = remainder_of(pattern);
 
@@ -77,7 +78,7 @@ static size_t named_class_length(const struct scan *pattern)
     return close > 2 && rest.ptr[close - 1] == ':' ? (size_t)close + 1 : 0;
 }
 
-static enum outcome match_named_class(struct scan *pattern, int32_t c)
+static enum outcome match_named_class(struct reader *pattern, int32_t c)
 {
     static const struct {
         const char *name;
@@ -101,7 +102,7 @@ static enum outcome match_named_class(struct scan *pattern, int32_t c)
     return MALFORMED;
 }
 
-static int32_t take_bound(struct scan *pattern)
+static int32_t take_bound(struct reader *pattern)
 {
     if ((pattern->flags & GLOB_GO) && (next_is(pattern, '-') || next_is(pattern, ']')))
         return NO_CHARACTER;
@@ -109,7 +110,7 @@ static int32_t take_bound(struct scan *pattern)
 }
 
 /* character [ "-" character ] */
-static enum outcome match_range(struct scan *pattern, int32_t c)
+static enum outcome match_range(struct reader *pattern, int32_t c)
 {
     bool go = pattern->flags & GLOB_GO;
     int32_t low = take_bound(pattern);
@@ -124,7 +125,7 @@ static enum outcome match_range(struct scan *pattern, int32_t c)
 }
 
 /* [ "^" | "!" ] ( range | named class )+ "]" */
-static enum outcome match_class(struct scan *pattern, int32_t c)
+static enum outcome match_class(struct reader *pattern, int32_t c)
 {
     bool negated = skip(pattern, '^') || (!(pattern->flags & GLOB_GO) && skip(pattern, '!'));
     bool found = false;
@@ -143,7 +144,7 @@ static enum outcome match_class(struct scan *pattern, int32_t c)
 }
 
 /* Takes the part of the pattern that stands for one character. */
-static enum outcome match_character(struct scan *pattern, int32_t c)
+static enum outcome match_character(struct reader *pattern, int32_t c)
 {
     if (skip(pattern, '?'))
         return c != '/' || (pattern->flags & GLOB_CROSS_SLASH) ? HIT : MISS;
@@ -159,8 +160,8 @@ static enum outcome match_character(struct scan *pattern, int32_t c)
 /* After a miss only the latest star takes another character, which keeps the work quadratic. */
 bool glob_match(struct str pattern_text, struct str subject, unsigned flags)
 {
-    struct scan pattern = { pattern_text, 0, flags };
-    struct scan text = { subject, 0, flags };
+    struct reader pattern = { pattern_text, 0, flags };
+    struct reader text = { subject, 0, flags };
     size_t after_star = 0;
     size_t star_reach = 0;
 
@@ -189,7 +190,7 @@ bool glob_match(struct str pattern_text, struct str subject, unsigned flags)
 
 int glob_check(struct str text, unsigned flags, struct err *err)
 {
-    struct scan pattern = { text, 0, flags };
+    struct reader pattern = { text, 0, flags };
 
     if (text.len > GLOB_MAX_LENGTH)
         return err_set(err, "the pattern is longer than %d bytes", GLOB_MAX_LENGTH);
@@ -207,18 +208,14 @@ int glob_check(struct str text, unsigned flags, struct err *err)
 
 size_t glob_literal_length(struct str pattern)
 {
-    size_t length = 0;
-
-    while (length < pattern.len && !strchr("*?[\\", pattern.ptr[length]))
-        length++;
-    return length;
+    return scan_until(&pattern, "*?[\\").len;
 }
 
 size_t glob_find(struct str text, const char *stops, unsigned flags)
 {
-    struct scan pattern = { text, 0, flags };
+    struct reader pattern = { text, 0, flags };
 
-    while (!at_end(&pattern) && !memchr(stops, text.ptr[pattern.at], strlen(stops)))
+    while (!at_end(&pattern) && !char_in(text.ptr[pattern.at], stops))
         match_character(&pattern, 0);
     return pattern.at;
 }

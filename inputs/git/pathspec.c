@@ -1,5 +1,7 @@
 #include "inputs/git/pathspec.h"
 
+#include "support/scan.h"
+
 enum magic {
     MAGIC_TOP = 1 << 0,
     MAGIC_LITERAL = 1 << 1,
@@ -28,7 +30,7 @@ static unsigned magic_of_word(struct str word)
 static unsigned magic_of_sign(char sign)
 {
     for (size_t i = 0; i < COUNT(magics); i++)
-        if (memchr(magics[i].signs, sign, strlen(magics[i].signs)))
+        if (char_in(sign, magics[i].signs))
             return magics[i].magic;
     return 0;
 }
@@ -62,7 +64,7 @@ static int take_signs(struct pathspec *spec, struct err *err)
 
     while (at < text.len && magic_of_sign(text.ptr[at]))
         spec->magic |= magic_of_sign(text.ptr[at++]);
-    if (at < text.len && memchr(reserved, text.ptr[at], strlen(reserved)))
+    if (at < text.len && char_in(text.ptr[at], reserved))
         return err_set(err, "git knows no \"%c\" after a leading colon", text.ptr[at]);
     at += at < text.len && text.ptr[at] == ':';
     spec->pattern = str_slice(text, at, text.len);

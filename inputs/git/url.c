@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "support/scan.h"
+
 static const struct {
     const char *prefix;
     enum git_scheme scheme;
@@ -13,11 +15,7 @@ static const struct {
 /* The offset of the first of `stops`, or the length. */
 static size_t find_any(struct str s, const char *stops)
 {
-    size_t at = 0;
-
-    while (at < s.len && !strchr(stops, s.ptr[at]))
-        at++;
-    return at;
+    return scan_until(&s, stops).len;
 }
 
 static bool is_alnum_or(struct str s, const char *others)
