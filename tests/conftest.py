@@ -100,3 +100,13 @@ def start_reference(request, tmp_path):
 def controller(start_controller):
     """appsetd, running in `ns` with no flags."""
     return start_controller()
+
+
+@pytest.fixture
+def serve(request):
+    """Takes a stand-in of harness.providers, and stops it at the end."""
+    def keep(stand_in):
+        request.addfinalizer(stand_in.stop)
+        return stand_in
+
+    return keep
