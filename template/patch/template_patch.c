@@ -53,9 +53,20 @@ static bool is_finalizers(const struct path *path)
            strcmp(parent->key, "metadata") == 0;
 }
 
-static json_t *merged_list(const json_t *base, const json_t *patch, const struct path *path)
+/* A new reference, or NULL on an error. */
+static json_t *merged_list(const json_t *base, const json_t *patch, const struct path *path,
+                           struct err *err)
 {
-    return is_finalizers(path) ? scalars_union(base, patch) : json_share(patch);
+    if (!is_finalizers(path))
+        return json_share(patch);
+    for (size_t i = 0; i < json_array_size(patch); i++) {
+        if (json_is_null(json_array_get(patch, i))) {
+            err_write(err, "expected a string, not null");
+            path_prepend(err, &(const struct path){ .parent = path, .index = i });
+            return NULL;
+        }
+    }
+    return scalars_union(base, patch);
 }
 
 static bool is_order(const char *key)
@@ -131,7 +142,9 @@ static int set_order(json_t *base, json_t *patch, const json_t *order, const str
     if (json_array_size(order) > 0 && !scalars_follow(given, order))
         return path_fail(err, directive, "the patch's own list is not in this order");
     if (before || given) {
-        json_auto_t *merged = given ? merged_list(before, given, &path) : json_share(before);
+        json_auto_t *merged = given ? merged_list(before, given, &path, err) : json_share(before);
+        if (!merged)
+            return -1;
         put(base, path.key, scalars_reorder(merged, order, before));
     }
     json_object_del(patch, path.key);
@@ -163,7 +176,9 @@ static int merge_member(json_t *base, const json_t *patch, const struct path *pa
         if (!after)
             return -1;
     } else if (json_is_array(before) && json_is_array(patch)) {
-        after = merged_list(before, patch, path);
+        after = merged_list(before, patch, path, err);
+        if (!after)
+            return -1;
     } else if (!json_is_null(patch)) {
         after = addition(patch);
     }
