@@ -2,6 +2,7 @@
 # suite replays the seeds.
 fuzz_targets = [
     'glob',
+    'blueprint',
     'json',
 ]
 

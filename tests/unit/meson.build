@@ -1,5 +1,6 @@
 unit_tests = [
     'git',
+    'application',
     'json',
 ]
 

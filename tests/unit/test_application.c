@@ -1,0 +1,201 @@
+#include <unistd.h>
+
+#include "support/file.h"
+#include "support/yaml.h"
+#include "template/application/application.h"
+#include "template/application/fields.h"
+#include "template/blueprint.h"
+#include "tests/unit/unit.h"
+
+#define STOCK_CRD "../shared/argocd-crds/application-crd.yaml"
+
+static bool is_required(const json_t *schema, const char *name)
+{
+    const json_t *required = json_at(schema, "required");
+
+    for (size_t i = 0; i < json_array_size(required); i++) {
+        if (str_is(json_str(json_array_get(required, i)), name))
+            return true;
+    }
+    return false;
+}
+
+static void assert_matches(const struct field_type *type, const json_t *schema, const char *path)
+{
+    static const char *const schema_types[] = {
+        [FIELD_STRING] = "string",  [FIELD_BOOLEAN] = "boolean", [FIELD_INTEGER] = "integer",
+        [FIELD_INT_OR_STRING] = "", [FIELD_RAW] = "object",      [FIELD_OBJECT] = "object",
+        [FIELD_MAP] = "object",     [FIELD_LIST] = "array",
+    };
+    size_t count = 0;
+
+    if (!schema || strcmp(json_text_at(schema, "type"), schema_types[type->kind]) != 0)
+        fail_msg("%s: absent from the CRD, or of another type", path);
+    if (type->item)
+        assert_matches(type->item,
+                       json_at(schema, type->kind == FIELD_LIST ? "items" : "additionalProperties"),
+                       path);
+    for (const struct field *field = type->fields; field && field->name; field++, count++) {
+        autofree char *inner = xformat("%s.%s", path, field->name);
+
+        assert_matches(field->type, json_at(schema, "properties", field->name), inner);
+        if (is_required(schema, field->name) != ((field->flags & FIELD_REQUIRED) != 0))
+            fail_msg("%s: required on one side only", inner);
+    }
+    if (count != json_object_size(json_at(schema, "properties")))
+        fail_msg("%s: the CRD has more fields", path);
+}
+
+TEST(table_matches_the_stock_crd)
+{
+    autobuf text = { 0 };
+    json_auto_t *crd = NULL;
+    struct err err;
+
+    if (access(STOCK_CRD, R_OK) != 0) {
+        print_message("%s is absent\n", STOCK_CRD);
+        skip();
+    }
+    assert_succeeds(file_read(STOCK_CRD, &text, &err));
+    assert_succeeds(yaml_read(buf_str(&text), &crd, &err));
+
+    const json_t *version = json_array_get(json_at(crd, "spec", "versions"), 0);
+    const json_t *properties = json_at(version, "schema", "openAPIV3Schema", "properties");
+    assert_matches(&application_spec_type, json_at(properties, "spec"), "spec");
+    assert_matches(field_member_type(&application_type, STR("operation")),
+                   json_at(properties, "operation"), "operation");
+}
+
+static json_t *schema_of(const char *spec_properties)
+{
+    autofree char *literal =
+        xformat("{'paths': {}, 'components': {'schemas': {'io.argoproj.v1alpha1.Application': "
+                "{'properties': {'spec': {'properties': %s}}}}}}",
+                spec_properties);
+    json_auto_t *openapi = json_literal(literal);
+    autobuf text = { 0 };
+    json_t *schema = NULL;
+    struct err err;
+
+    json_write(&text, openapi);
+    assert_succeeds(application_schema_read(buf_str(&text), &schema, &err));
+    return schema;
+}
+
+static json_t *newer_schema(void)
+{
+    return schema_of("{'project': {'type': 'string'},"
+                     " 'wave': {'type': 'object', 'properties': {'paused': {'type': 'boolean'},"
+                     "   'share': {'type': 'number'},"
+                     "   'notes': {'type': 'object', 'additionalProperties': {'type': 'string'}}}},"
+                     " 'sources': {'type': 'array', 'items': {'properties': {'helm': {'properties':"
+                     "   {'skipHooks': {'type': 'array', 'items': {'type': 'string'}}}}}}}}");
+}
+
+TEST(schema_with_nothing_new_is_null)
+{
+    json_t *schema = NULL;
+    struct err err;
+
+    assert_null(
+        schema_of("{'project': {'type': 'string'}, 'source': {'properties': {'path': {}}}}"));
+    assert_succeeds(application_schema_read(STR("{\"components\": {}}"), &schema, &err));
+    assert_null(schema);
+}
+
+TEST(cut_off_schema_is_an_error)
+{
+    json_t *schema = NULL;
+    struct err err;
+
+    assert_fails_with(application_schema_read(STR("{\"components\": {\"sch"), &schema, &err),
+                      "whole");
+    assert_fails_with(application_schema_read(STR("<html>"), &schema, &err), "whole");
+}
+
+TEST(newer_fields_pass_through_templates_and_patches)
+{
+    json_auto_t *schema = newer_schema();
+    json_auto_t *set = json_literal(
+        "{'metadata': {'namespace': 'argocd'}, 'spec': {"
+        " 'template': {'spec': {'project': 'p', 'bogus': 1, 'sources': [{'repoURL': 'r'}],"
+        "   '{{key}}': {'paused': '{{paused}}', 'share': 0.5, 'bogus': 1}}},"
+        " 'templatePatch': 'spec: {wave: {notes: {a: b}}}',"
+        " 'patches': [{'ops': [{'op': 'add', 'path': '/spec/sources/0/helm/skipHooks/-', 'value': "
+        "'test'}]}]}}");
+    json_auto_t *row = json_literal("{'key': 'wave', 'paused': 'false'}");
+    json_auto_t *app = NULL;
+    autoarena arena = { 0 };
+    const struct dialect dialect = { 0 };
+    const struct blueprint_source source = { .set = set, .dialect = &dialect, .schema = schema };
+    const struct blueprint *blueprint = NULL;
+    struct err err;
+
+    assert_succeeds(blueprint_compile(&arena, &source, &blueprint, &err));
+    assert_succeeds(blueprint_render(blueprint, &arena, value_from_json(&arena, row), &app, &err));
+    assert_json(json_at(app, "spec"),
+                "{'project': 'p', 'destination': {},"
+                " 'sources': [{'repoURL': 'r', 'helm': {'skipHooks': ['test']}}],"
+                " 'wave': {'paused': false, 'share': 0.5, 'notes': {'a': 'b'}}}");
+}
+
+TEST(stored_spec_keeps_newer_fields_only_with_their_schema)
+{
+    json_auto_t *schema = newer_schema();
+    json_auto_t *stored =
+        json_literal("{'project': 'p', 'destination': {}, 'wave': {'paused': true}}");
+    json_auto_t *with = NULL;
+    json_auto_t *without = NULL;
+    struct err err;
+
+    assert_succeeds(application_shape_spec(stored, schema, &with, &err));
+    assert_succeeds(application_shape_spec(stored, NULL, &without, &err));
+    assert_true(json_same(with, stored));
+    assert_json(without, "{'project': 'p', 'destination': {}}");
+}
+
+TEST(stored_spec_is_normalised_and_left_as_it_was)
+{
+    static const char literal[] =
+        "{'project': '', 'syncPolicy': {'syncOptions': []}, 'source': {'repoURL': 'r', 'helm': {},"
+        " 'directory': {'recurse': false, 'jsonnet': {}}, 'kustomize': {'forceCommonLabels': "
+        "true}}}";
+    json_auto_t *stored = json_literal(literal);
+    json_auto_t *shaped = NULL;
+    struct err err;
+
+    assert_succeeds(application_shape_spec(stored, NULL, &shaped, &err));
+    assert_json(shaped, "{'project': 'default', 'destination': {}, 'source': {'repoURL': 'r'}}");
+    assert_json(stored, literal);
+}
+
+TEST(names_are_dns_subdomains)
+{
+    static const char *const invalid[] = {
+        "A", "a_b", "-a", "a-", "a..b", "a.-b", ".a", "a.", "é"
+    };
+    char longest[254];
+    struct err err;
+
+    memset(longest, 'a', sizeof longest);
+    assert_succeeds(application_check_name(STR("0.a-b"), &err));
+    assert_succeeds(application_check_name((struct str){ longest, 253 }, &err));
+    assert_fails_with(application_check_name((struct str){ longest, 254 }, &err), "254 characters");
+    assert_fails_with(application_check_name(STR(""), &err), "empty");
+    for (size_t i = 0; i < COUNT(invalid); i++)
+        assert_fails_with(application_check_name(str_of(invalid[i]), &err), "not valid");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(table_matches_the_stock_crd),
+        cmocka_unit_test(schema_with_nothing_new_is_null),
+        cmocka_unit_test(cut_off_schema_is_an_error),
+        cmocka_unit_test(newer_fields_pass_through_templates_and_patches),
+        cmocka_unit_test(stored_spec_keeps_newer_fields_only_with_their_schema),
+        cmocka_unit_test(stored_spec_is_normalised_and_left_as_it_was),
+        cmocka_unit_test(names_are_dns_subdomains),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
