@@ -3,9 +3,6 @@
 #include "support/bounds.h"
 #include "support/json_scan.h"
 
-/* The object that is cut off at the end of a batch gets scanned twice, so batches are large. */
-#define BATCH_BYTES ((size_t)256 << 10)
-
 /* Each take_*() moves `*rest` past one part, or returns false if that is not there in full. What is
  * malformed looks the same, and shows when the page ends or too much is held. */
 
@@ -117,7 +114,7 @@ static void scan_page(struct page_stream *page)
 int page_stream_feed(struct page_stream *page, struct str piece, struct err *err)
 {
     buf_add(&page->held, piece);
-    if (page->held.len >= MAX(BATCH_BYTES, MIN(page->scan_at, MAX_BODY_BYTES)))
+    if (page->held.len >= MAX(PAGE_BATCH_BYTES, MIN(page->scan_at, MAX_BODY_BYTES)))
         scan_page(page);
     if (page->held.len >= MAX_BODY_BYTES)
         return err_set(err, "the list is malformed, or holds an object larger than 64 MiB");

@@ -5,6 +5,9 @@
 #include "support/buf.h"
 #include "support/err.h"
 
+/* The object that is cut off at the end of a batch gets scanned twice, so batches are large. */
+#define PAGE_BATCH_BYTES ((size_t)256 << 10)
+
 /* One page of a list. */
 struct page_stream {
     void (*on_item)(struct str text, void *arg);

@@ -66,7 +66,7 @@ static void move_call(struct http_call *call, struct call_list *to)
 static void add_chore(struct http_call *call)
 {
     move_call(call, &call->http->chores);
-    timer_start(call->http->chore_timer, 0);
+    timer_start_within(call->http->chore_timer, 0);
 }
 
 static void note_failure(struct http_call *call, const char *reason)
@@ -168,7 +168,7 @@ static void on_transfer_end(CURL *easy, CURLcode result)
             fail_streams(pool);
     }
     if (pool->retired)
-        timer_start(call->http->chore_timer, 0);
+        timer_start_within(call->http->chore_timer, 0);
     end_call(call);
 }
 

@@ -102,6 +102,8 @@ static int on_timer_wanted(CURLM *curl UNUSED, long delay_ms, void *arg)
 
     if (delay_ms < 0)
         timer_stop(multi->timer);
+    else if (delay_ms == 0)
+        timer_start_within(multi->timer, 0);
     else
         timer_start(multi->timer, (uint64_t)delay_ms);
     return 0;

@@ -4,6 +4,8 @@ fuzz_targets = [
     'glob',
     'blueprint',
     'json',
+    'watch_stream',
+    'webhook',
 ]
 
 foreach name : fuzz_targets

@@ -1,7 +1,12 @@
 unit_tests = [
     'git',
     'application',
+    'http',
     'json',
+    'kube',
+    'objects',
+    'process',
+    'webhook',
 ]
 
 foreach name : unit_tests

@@ -1,0 +1,150 @@
+#include "controller/webhook/match.h"
+
+#include "controller/webhook/notice.h"
+#include "controller/webhook/pattern.h"
+
+/* Nested generators pass the CRD unchecked, and their field names count in any case. */
+static const json_t *field(const json_t *object, const char *name)
+{
+    const char *key;
+    json_t *value = json_at(object, name);
+
+    if (value)
+        return value;
+    json_members(object, key, value) {
+        if (str_equal_fold(str_of(key), str_of(name)))
+            return value;
+    }
+    return NULL;
+}
+
+bool match_repository(struct str url, const json_t *notice)
+{
+    size_t i;
+    json_t *address;
+
+    json_array_foreach(json_at(notice, "urls"), i, address) {
+        if (pattern_allows_address(url, json_str(address)))
+            return true;
+    }
+    return false;
+}
+
+/* "refs/heads/a/b" is "a/b". */
+static struct str short_name(struct str ref)
+{
+    struct str skipped;
+
+    if (str_has_prefix(ref, STR("refs/"))) {
+        str_split(&ref, '/', &skipped);
+        str_split(&ref, '/', &skipped);
+    }
+    return ref;
+}
+
+/* A version range follows new tags. */
+static bool may_be_range(const char *revision)
+{
+    return strpbrk(revision, "*<>=~^|, ") || strcasestr(revision, ".x") ||
+           revision[strspn(revision, "v0123456789.")] == '\0';
+}
+
+static bool match_ref(const json_t *revision, struct str ref, struct str default_branch)
+{
+    struct str wanted = short_name(json_str(revision));
+
+    if (pattern_allows(wanted, short_name(ref)))
+        return true;
+    if (str_has_prefix(ref, STR(TAG_PREFIX)))
+        return wanted.len > 0 && may_be_range(json_text(revision));
+    return (pattern_allows(wanted, STR("HEAD")) || wanted.len == 0) &&
+           (default_branch.len == 0 || str_equal(short_name(default_branch), short_name(ref)));
+}
+
+static enum match match_git(const json_t *git, const json_t *notice)
+{
+    struct str url = json_str(field(git, "repoURL"));
+    const json_t *refs = json_at(notice, "refs");
+    bool moved = json_is_null(refs);
+
+    if (!match_repository(url, notice))
+        return MATCH_NONE;
+    for (size_t i = 0; !moved && i < json_array_size(refs); i++)
+        moved = match_ref(field(git, "revision"), json_str(json_array_get(refs, i)),
+                          json_str(json_at(notice, "defaultBranch")));
+    if (!moved)
+        return MATCH_NONE;
+    return pattern_is_literal(url) ? MATCH_SURE : MATCH_TEMPLATED_URL;
+}
+
+static bool allows_any(struct str setting, const json_t *values)
+{
+    size_t i;
+    json_t *value;
+
+    json_array_foreach(values, i, value) {
+        if (pattern_allows(setting, json_str(value)))
+            return true;
+    }
+    return false;
+}
+
+static bool match_pull_request(const json_t *generator, const json_t *notice)
+{
+    const json_t *settings = field(generator, json_text_at(notice, "provider"));
+    struct str host = json_str(json_at(notice, "host"));
+    struct str api = json_str(field(settings, "api"));
+    const char *name;
+    json_t *values;
+
+    if (!json_at(notice, "provider") || !json_is_object(settings))
+        return false;
+    json_members(json_at(notice, "fields"), name, values) {
+        if (!allows_any(json_str(field(settings, name)), values))
+            return false;
+    }
+    return host.len == 0 ||
+           pattern_allows_host(api.len > 0 ? api : json_str(json_at(notice, "defaultApi")), host);
+}
+
+static const json_t *children(const json_t *generator, const char *kind)
+{
+    return field(field(generator, kind), "generators");
+}
+
+static enum match stronger(enum match a, enum match b)
+{
+    return a > b ? a : b;
+}
+
+enum match match_generators(const json_t *generators, const json_t *notice)
+{
+    enum match best = MATCH_NONE;
+    size_t i;
+    json_t *generator;
+
+    json_array_foreach(generators, i, generator) {
+        /* There is no telling what a plugin reads. */
+        if (json_is_object(field(generator, "plugin")) ||
+            match_pull_request(field(generator, "pullRequest"), notice))
+            return MATCH_SURE;
+        best = stronger(best, match_git(field(generator, "git"), notice));
+        best = stronger(best, match_generators(children(generator, "matrix"), notice));
+        best = stronger(best, match_generators(children(generator, "merge"), notice));
+    }
+    return best;
+}
+
+bool match_has_kind(const json_t *generators, const char *kind)
+{
+    size_t i;
+    json_t *generator;
+
+    json_array_foreach(generators, i, generator) {
+        if (json_is_object(field(generator, kind)) ||
+            match_has_kind(children(generator, "matrix"), kind) ||
+            match_has_kind(children(generator, "merge"), kind))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,21 @@
+/* notice.h: what a delivery reports, in the same terms for every provider. Equal reports are equal
+ * JSON, of bounded size:
+ *
+ *     a push          {urls: [address], refs: [full name] or null for any, defaultBranch}
+ *     a pull request  {provider, host, defaultApi, fields: {generator's field: [allowed value]}}
+ *
+ * An empty defaultBranch or host is unknown, and rules nothing out. Each `struct str` argument is a
+ * piece of a payload: a JSON string with its quotes, or bare text such as a number. */
+#pragma once
+#include "support/json.h"
+
+#define BRANCH_PREFIX "refs/heads/"
+#define TAG_PREFIX "refs/tags/"
+
+json_t *notice_of_push(struct str default_branch);
+void notice_add_url(json_t *notice, struct str url);
+void notice_add_ref(json_t *notice, const char *prefix, struct str name);
+
+/* `provider` is its key in the pullRequest generator. `url` is any that has the API's host. */
+json_t *notice_of_pull(const char *provider, struct str url, const char *default_api);
+void notice_allow(json_t *notice, const char *field, struct str value);

@@ -1,0 +1,131 @@
+#include "controller/webhook/secrets.h"
+
+#include "inputs/objects.h"
+#include "support/json.h"
+#include "support/log.h"
+
+#define ARGO_SECRET "argocd-secret"
+
+struct webhook_secrets {
+    struct inputs *inputs;
+    /* The earlier reading stays until the next is complete, so that its watches do. */
+    struct reading *current;
+    struct reading *next;
+    json_t *values; /* NULL while unknown */
+    struct err why_unknown;
+};
+
+/* "$key" is in argocd-secret, and "$name:key" in another of Argo CD's Secrets. *out is NULL if
+ * there is no such thing. */
+static int look_up(struct reading *reading, const json_t *secret, const char *reference,
+                   const json_t **out, struct err *err)
+{
+    const char *colon = strchr(reference, ':');
+
+    if (colon) {
+        autofree char *name = str_dup((struct str){ reference, (size_t)(colon - reference) });
+
+        /* Looked for among those that are labelled: it may be a password, not to go in a URL. */
+        const json_t *labelled = NULL;
+        if (objects_secrets(reading, "app.kubernetes.io/part-of=argocd", &labelled, err) < 0)
+            return -1;
+        secret = NULL;
+        for (size_t i = 0; i < json_array_size(labelled); i++) {
+            if (strcmp(json_text_at(json_array_get(labelled, i), "name"), name) == 0)
+                secret = json_array_get(labelled, i);
+        }
+    }
+    *out = json_at(secret, "data", colon ? colon + 1 : reference);
+    return 0;
+}
+
+static int read_values(struct reading *reading, json_t **out, struct err *err)
+{
+    json_auto_t *values = json_object();
+    const json_t *secret = NULL;
+    const char *key;
+    json_t *value;
+
+    if (objects_secret(reading, reading_options(reading)->argo_namespace, ARGO_SECRET,
+                       OBJECT_REQUIRED, &secret, err) < 0)
+        return -1;
+    json_members(json_at(secret, "data"), key, value) {
+        const json_t *target = NULL;
+
+        if (!str_has_prefix(str_of(key), STR("webhook.")))
+            continue;
+        if (json_text(value)[0] == '$') {
+            if (look_up(reading, secret, json_text(value) + 1, &target, err) < 0)
+                return -1;
+            if (!target)
+                log_warning(ARGO_SECRET ": %s starts with $ but refers to nothing, so it is taken "
+                                        "as the secret itself",
+                            key);
+        }
+        struct str text = target ? str_trim(json_str(target)) : json_str(value);
+        if (text.len > 0)
+            json_object_set_new(values, key, json_from_str(text));
+    }
+    *out = json_incref(values);
+    return 0;
+}
+
+static void on_ready(void *arg)
+{
+    struct webhook_secrets *secrets = arg;
+    json_t *values = NULL;
+    struct err err = { "" };
+
+    if (read_values(secrets->next, &values, &err) < 0 && reading_is_waiting(secrets->next)) {
+        reading_fetch(secrets->next, on_ready);
+        return;
+    }
+    json_decref(secrets->values);
+    secrets->values = values;
+    secrets->why_unknown = err;
+    reading_close(secrets->current);
+    secrets->current = STEAL(secrets->next);
+}
+
+static void reload(void *arg)
+{
+    struct webhook_secrets *secrets = arg;
+    const struct reading_terms terms = { .on_change = reload, .arg = secrets };
+    struct reading *stale = secrets->next;
+
+    /* An unfinished reading may be all that holds the watches. */
+    if (secrets->current)
+        reading_close(stale);
+    else
+        secrets->current = stale;
+    secrets->next = reading_open(secrets->inputs, &terms);
+    on_ready(secrets);
+}
+
+struct webhook_secrets *webhook_secrets_open(struct inputs *inputs)
+{
+    struct webhook_secrets *secrets = xcalloc(1, sizeof(*secrets));
+
+    secrets->inputs = inputs;
+    err_write(&secrets->why_unknown, ARGO_SECRET " has not been read yet");
+    reload(secrets);
+    return secrets;
+}
+
+void webhook_secrets_close(struct webhook_secrets *secrets)
+{
+    if (!secrets)
+        return;
+    reading_close(secrets->current);
+    reading_close(secrets->next);
+    json_decref(secrets->values);
+    free(secrets);
+}
+
+int webhook_secrets_get(const struct webhook_secrets *secrets, const json_t **out, struct err *err)
+{
+    if (!secrets->values)
+        return err_set(err, "%s", secrets->why_unknown.text);
+    *out = secrets->values;
+    return 0;
+}
