@@ -5,7 +5,7 @@ root=$1
 
 programs=(
     /usr/local/bin/appsetd
-    /usr/bin/{git,gpg,gpgv,sh,ssh,tini}
+    /usr/bin/{connect-proxy,git,gpg,gpgv,sh,ssh,tini}
     /usr/lib/git-core/git-remote-http
 )
 data=(
