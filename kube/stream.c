@@ -2,34 +2,27 @@
 
 #include "support/bounds.h"
 #include "support/json_scan.h"
+#include "support/scan.h"
+
+#define SPACE " \t\r\n"
 
 /* Each take_*() moves `*rest` past one part, or returns false if that is not there in full. What is
  * malformed looks the same, and shows when the page ends or too much is held. */
 
-static void skip_space(struct str *rest)
+static bool take_char(struct str *rest, const char *c)
 {
-    while (rest->len > 0 && rest->ptr[0] && strchr(" \t\r\n", rest->ptr[0]))
-        *rest = str_slice(*rest, 1, rest->len);
-}
-
-static bool take_char(struct str *rest, char c)
-{
-    skip_space(rest);
-    if (rest->len == 0 || rest->ptr[0] != c)
-        return false;
-    *rest = str_slice(*rest, 1, rest->len);
-    return true;
+    scan_run(rest, SPACE);
+    return scan_one(rest, c);
 }
 
 /* Something always follows a value; without it, a number might have more digits to come. */
 static bool take_value(struct str *rest, struct str *value)
 {
-    skip_space(rest);
+    scan_run(rest, SPACE);
     size_t len = json_scan_length(*rest);
     if (len == 0 || len == rest->len)
         return false;
-    *value = str_slice(*rest, 0, len);
-    *rest = str_slice(*rest, len, rest->len);
+    *value = scan_bytes(rest, len);
     return true;
 }
 
@@ -48,14 +41,14 @@ static bool take_member(struct page_stream *page, struct str *rest)
     struct str key;
     struct str value;
 
-    if (take_char(rest, '}')) {
+    if (take_char(rest, "}")) {
         page->place = PAGE_END;
         return true;
     }
-    if ((page->after_value && !take_char(rest, ',')) || !take_value(rest, &key) ||
-        !take_char(rest, ':'))
+    if ((page->after_value && !take_char(rest, ",")) || !take_value(rest, &key) ||
+        !take_char(rest, ":"))
         return false;
-    if (str_is(key, "\"items\"") && take_char(rest, '[')) {
+    if (str_is(key, "\"items\"") && take_char(rest, "[")) {
         page->place = PAGE_ITEMS;
         page->has_items = true;
         page->after_value = false;
@@ -77,9 +70,9 @@ static bool take_item(struct page_stream *page, struct str *rest)
 {
     struct str item;
 
-    if (take_char(rest, ']'))
+    if (take_char(rest, "]"))
         page->place = PAGE_MEMBERS;
-    else if ((!page->after_value || take_char(rest, ',')) && take_value(rest, &item) &&
+    else if ((!page->after_value || take_char(rest, ",")) && take_value(rest, &item) &&
              item.ptr[0] == '{')
         page->on_item(item, page->arg);
     else
@@ -94,7 +87,7 @@ static bool take_part(struct page_stream *page, struct str *rest)
         return take_member(page, rest);
     if (page->place == PAGE_ITEMS)
         return take_item(page, rest);
-    if (page->place == PAGE_END || !take_char(rest, '{'))
+    if (page->place == PAGE_END || !take_char(rest, "{"))
         return false;
     page->place = PAGE_MEMBERS;
     return true;

@@ -3,44 +3,22 @@
 #include <ctype.h>
 
 #include "support/buf.h"
+#include "support/scan.h"
 
-/* The offset of the first of `characters`, or the length. */
-static size_t span_until(struct str s, const char *characters)
+/* What starts a tag or a variable. */
+#define OPENERS "{$"
+
+static bool has_any(struct str s, const char *characters)
 {
-    size_t i = 0;
-
-    while (i < s.len && !(s.ptr[i] && strchr(characters, s.ptr[i])))
-        i++;
-    return i;
-}
-
-static struct str from(struct str s, size_t offset)
-{
-    return str_slice(s, MIN(offset, s.len), s.len);
+    scan_until(&s, characters);
+    return s.len > 0;
 }
 
 static struct str after_last(struct str s, char c)
 {
     const char *last = s.len > 0 ? memrchr(s.ptr, c, s.len) : NULL;
 
-    return last ? from(s, (size_t)(last - s.ptr) + 1) : s;
-}
-
-bool pattern_is_literal(struct str setting)
-{
-    return span_until(setting, "{$") == setting.len;
-}
-
-static struct str head_of(struct str setting)
-{
-    return str_trim(str_slice(setting, 0, span_until(setting, "{$")));
-}
-
-static struct str tail_of(struct str setting)
-{
-    struct str tail = after_last(setting, '}');
-
-    return pattern_is_literal(tail) ? str_trim(tail) : STR("");
+    return last ? str_slice(s, (size_t)(last - s.ptr) + 1, s.len) : s;
 }
 
 static bool begins_with(struct str s, struct str head)
@@ -50,7 +28,24 @@ static bool begins_with(struct str s, struct str head)
 
 static bool ends_with(struct str s, struct str tail)
 {
-    return s.len >= tail.len && str_equal_fold(from(s, s.len - tail.len), tail);
+    return s.len >= tail.len && str_equal_fold(str_slice(s, s.len - tail.len, s.len), tail);
+}
+
+bool pattern_is_literal(struct str setting)
+{
+    return !has_any(setting, OPENERS);
+}
+
+static struct str head_of(struct str setting)
+{
+    return str_trim(scan_until(&setting, OPENERS));
+}
+
+static struct str tail_of(struct str setting)
+{
+    struct str tail = after_last(setting, '}');
+
+    return pattern_is_literal(tail) ? str_trim(tail) : STR("");
 }
 
 bool pattern_allows(struct str setting, struct str value)
@@ -62,9 +57,10 @@ bool pattern_allows(struct str setting, struct str value)
 
 static struct str without_scheme(struct str url)
 {
-    ptrdiff_t at = str_find(url, STR("://"));
+    struct str rest = url;
 
-    return at < 0 ? url : from(url, (size_t)at + strlen("://"));
+    scan_run(&rest, LETTERS "+");
+    return scan_prefix(&rest, "://") ? rest : url;
 }
 
 static struct str without_ending(struct str path)
@@ -76,31 +72,35 @@ static struct str without_ending(struct str path)
     return path;
 }
 
+/* Takes the user, the host and the port. */
+static struct str scan_host(struct str *rest)
+{
+    struct str ahead = *rest;
+    struct str authority = scan_until(&ahead, "/");
+
+    scan_bytes(rest, authority.len - after_last(authority, '@').len);
+    if (!scan_prefix(rest, "ssh."))
+        scan_prefix(rest, "altssh.");
+
+    struct str host = scan_until(rest, ":/");
+    ahead = *rest;
+    if (scan_one(&ahead, ":") && scan_run(&ahead, DIGITS).len > 0 &&
+        (ahead.len == 0 || scan_sees(ahead, ":/")))
+        *rest = ahead;
+    scan_run(rest, ":/");
+    return host;
+}
+
 char *repo_address(struct str url)
 {
     struct str rest = without_scheme(str_trim(url));
-    struct str authority = str_slice(rest, 0, span_until(rest, "/"));
-    autobuf address = { 0 };
-    int64_t port;
+    struct str host = scan_host(&rest);
+    struct str path = without_ending(rest);
+    char *address = xformat("%.*s%s%.*s", STR_ARG(host), path.len > 0 ? "/" : "", STR_ARG(path));
 
-    rest = from(rest, authority.len - after_last(authority, '@').len);
-    if (begins_with(rest, STR("ssh.")) || begins_with(rest, STR("altssh.")))
-        rest = from(rest, span_until(rest, ".") + 1);
-
-    size_t host_len = span_until(rest, ":/");
-    struct str path = from(rest, host_len + 1);
-    size_t port_len = span_until(path, ":/");
-    if (host_len < rest.len && rest.ptr[host_len] == ':' &&
-        str_to_int(str_slice(path, 0, port_len), &port))
-        path = from(path, port_len + 1);
-    if (str_has_prefix(path, STR("/")))
-        path = from(path, 1);
-    path = without_ending(path);
-
-    buf_format(&address, "%.*s%s%.*s", (int)host_len, rest.ptr, path.len ? "/" : "", STR_ARG(path));
-    for (size_t i = 0; i < address.len; i++)
-        address.data[i] = (char)tolower((unsigned char)address.data[i]);
-    return buf_take(&address);
+    for (char *c = address; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    return address;
 }
 
 /* The address so far. It is empty unless the head gets past the host, as what follows could make
@@ -108,10 +108,20 @@ char *repo_address(struct str url)
 static char *head_address(struct str setting)
 {
     struct str head = head_of(setting);
-    struct str rest = without_scheme(head);
-    bool past_host = span_until(rest, "/") < rest.len && !str_has_suffix(rest, STR(":/"));
+    bool past_host = has_any(without_scheme(head), "/") && !str_has_suffix(head, STR(":/"));
 
     return past_host || pattern_is_literal(setting) ? repo_address(head) : xstrdup("");
+}
+
+/* Only the end of the path is spelt alike in every form of a URL. */
+static struct str tail_path(struct str setting)
+{
+    struct str tail = after_last(tail_of(setting), ':');
+
+    scan_prefix(&tail, "//");
+    if (has_any(tail, "/"))
+        scan_until(&tail, "/");
+    return without_ending(tail);
 }
 
 bool pattern_allows_address(struct str setting, struct str address)
@@ -120,14 +130,7 @@ bool pattern_allows_address(struct str setting, struct str address)
 
     if (pattern_is_literal(setting))
         return str_is(address, head);
-
-    /* Only the end of the path is spelt alike in every form of a URL. */
-    struct str path = after_last(tail_of(setting), ':');
-    if (str_has_prefix(path, STR("//")))
-        path = from(path, 2);
-    if (span_until(path, "/") < path.len)
-        path = from(path, span_until(path, "/"));
-    return begins_with(address, str_of(head)) && ends_with(address, without_ending(path));
+    return begins_with(address, str_of(head)) && ends_with(address, tail_path(setting));
 }
 
 bool pattern_allows_host(struct str setting, struct str host)

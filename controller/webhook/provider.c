@@ -8,6 +8,7 @@
 #include "support/base64.h"
 #include "support/digest.h"
 #include "support/json_scan.h"
+#include "support/scan.h"
 
 struct webhook_provider {
     const char *name;
@@ -46,8 +47,7 @@ static int check_signature(const struct delivery *delivery, const char *header,
 
     if (secret.len == 0)
         return 0;
-    if (str_has_prefix(given, STR("sha256=")))
-        given = str_slice(given, strlen("sha256="), given.len);
+    scan_prefix(&given, "sha256=");
     if (!HMAC(EVP_sha256(), secret.ptr, (int)secret.len, (const unsigned char *)delivery->body.ptr,
               delivery->body.len, mac, NULL))
         return err_set(err, "HMAC-SHA256 is not available");
@@ -99,7 +99,7 @@ static int check_azure(const struct delivery *delivery, const json_t *secrets, s
     struct str username = secret_at(secrets, "webhook.azuredevops.username");
     struct str password = secret_at(secrets, "webhook.azuredevops.password");
     struct str given = header_of(delivery, "Authorization");
-    const struct str scheme = STR("Basic ");
+    struct str scheme = scan_until(&given, " ");
     autobuf pair = { 0 };
     autobuf wanted = { 0 };
 
@@ -107,8 +107,7 @@ static int check_azure(const struct delivery *delivery, const json_t *secrets, s
         return 0;
     buf_format(&pair, "%.*s:%.*s", STR_ARG(username), STR_ARG(password));
     base64_encode(&wanted, buf_str(&pair));
-    if (given.len < scheme.len || !str_equal_fold(str_slice(given, 0, scheme.len), scheme) ||
-        !is_same_secret(str_slice(given, scheme.len, given.len), buf_str(&wanted)))
+    if (!str_equal_fold(scheme, STR("Basic")) || !is_same_secret(str_trim(given), buf_str(&wanted)))
         return err_set(err, "Authorization does not match webhook.azuredevops.username and "
                             "webhook.azuredevops.password");
     return 0;
