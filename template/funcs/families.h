@@ -1,3 +1,14 @@
 /* families.h: the table of each family of functions. */
 #pragma once
 #include "template/go/func.h"
+
+extern const struct tmpl_func flow_funcs[];
+extern const struct tmpl_func string_funcs[];
+extern const struct tmpl_func shortening_funcs[];
+extern const struct tmpl_func letter_case_funcs[];
+extern const struct tmpl_func list_funcs[];
+extern const struct tmpl_func dict_funcs[];
+extern const struct tmpl_func integer_funcs[];
+extern const struct tmpl_func float_funcs[];
+extern const struct tmpl_func conversion_funcs[];
+extern const struct tmpl_func json_funcs[];

@@ -6,6 +6,17 @@
 #include "template/funcs/families.h"
 
 const struct func_family func_families[] = {
+    { "Go's builtins", tmpl_builtins },
+    { "Defaults, choices and variables", flow_funcs },
+    { "Strings", string_funcs },
+    { "Cutting and wrapping", shortening_funcs },
+    { "Letter case", letter_case_funcs },
+    { "Lists", list_funcs },
+    { "Dicts", dict_funcs },
+    { "Integers", integer_funcs },
+    { "Floats", float_funcs },
+    { "Types and conversions", conversion_funcs },
+    { "JSON", json_funcs },
     { NULL, NULL },
 };
 

@@ -13,6 +13,8 @@ int tmpl_return(struct tmpl_call *call, struct value result)
 
 int tmpl_return_text(struct tmpl_call *call, struct str text)
 {
+    if (tmpl_reserve(call, text.len, 1) < 0)
+        return -1;
     return tmpl_return(call, value_string_copy(call->arena, text));
 }
 
@@ -23,6 +25,9 @@ int tmpl_return_format(struct tmpl_call *call, const char *format, ...)
     va_start(args, format);
     size_t len = vsnprintf(NULL, 0, format, args);
     va_end(args);
+
+    if (tmpl_reserve(call, len, 1) < 0)
+        return -1;
 
     char *text = arena_alloc(call->arena, len + 1);
     va_start(args, format);

@@ -62,7 +62,7 @@ struct value_class {
     int (*write_json)(struct buf *out, struct value self, struct err *err);
 };
 
-/* All three give 0. The last two copy their text into the arena. */
+/* The last two copy their text into the arena, and fail past the memory limit. */
 int tmpl_return(struct tmpl_call *call, struct value result);
 int tmpl_return_text(struct tmpl_call *call, struct str text);
 PRINTF(2, 3) int tmpl_return_format(struct tmpl_call *call, const char *format, ...);
@@ -75,6 +75,9 @@ int tmpl_reserve(struct tmpl_call *call, size_t count, size_t size);
  * one pass over the arguments and the result. */
 int tmpl_charge(struct tmpl_call *call, size_t steps);
 #define TMPL_STEPS_PER_MS ((size_t)50000)
+
+/* For a shallow function: checks one value as the engine would, so that it can be walked. */
+int tmpl_measure(struct tmpl_call *call, struct value value);
 
 /* The bytes that the run may still use. */
 size_t tmpl_memory_left(const struct tmpl_call *call);

@@ -79,6 +79,11 @@ int tmpl_charge(struct tmpl_call *call, size_t steps)
     return machine_charge(call->machine, steps);
 }
 
+int tmpl_measure(struct tmpl_call *call, struct value value)
+{
+    return machine_measure(call->machine, &value, 1);
+}
+
 size_t tmpl_memory_left(const struct tmpl_call *call)
 {
     return memory_left(call->machine);

@@ -1,0 +1,108 @@
+/* json.c: values to and from JSON text. */
+#include "support/json_scan.h"
+#include "template/funcs/families.h"
+
+/* What a tree and then a value take, for each byte of typical JSON. */
+#define DECODED_BYTE_SIZE 16
+
+enum {
+    STRICT = 1, /* a fault is an error, and not an empty result */
+    PRETTY = 2,
+    RAW = 4,
+};
+
+static void start_line(struct buf *out, size_t depth)
+{
+    buf_format(out, "\n%*s", (int)(2 * depth), "");
+}
+
+static void write_indented(struct buf *out, struct str json)
+{
+    size_t depth = 0;
+
+    while (json.len) {
+        char c = json.ptr[0];
+        bool opens = c == '[' || c == '{';
+        bool is_empty = opens && (json.ptr[1] == ']' || json.ptr[1] == '}');
+        size_t len = c == '"' ? json_scan_length(json) : 1U + is_empty;
+
+        if (c == ']' || c == '}')
+            start_line(out, --depth);
+        buf_add(out, str_slice(json, 0, len));
+        if (opens && !is_empty)
+            start_line(out, ++depth);
+        else if (c == ',')
+            start_line(out, depth);
+        else if (c == ':')
+            buf_add_char(out, ' ');
+        json = str_slice(json, len, json.len);
+    }
+}
+
+static void write_without_html_escapes(struct buf *out, struct str json)
+{
+    static const struct {
+        const char *escaped, *plain;
+    } forms[] = { { "\\u003c", "<" },
+                  { "\\u003e", ">" },
+                  { "\\u0026", "&" },
+                  { "\\\\", "\\\\" },
+                  { "\\", "\\" } };
+
+    for (ptrdiff_t escape; (escape = str_find(json, STR("\\"))) >= 0;) {
+        size_t i = 0;
+
+        buf_add(out, str_slice(json, 0, escape));
+        while (!str_has_prefix(str_slice(json, escape, json.len), str_of(forms[i].escaped)))
+            i++;
+        buf_add_text(out, forms[i].plain);
+        json = str_slice(json, escape + strlen(forms[i].escaped), json.len);
+    }
+    buf_add(out, json);
+}
+
+static int fn_to_json(struct tmpl_call *call)
+{
+    int variant = call->func->variant;
+    autobuf compact = { 0 };
+    autobuf text = { 0 };
+
+    if (value_write_json(&compact, call->args[0], call->err) < 0)
+        return variant & STRICT ? -1 : tmpl_return(call, value_string(STR("")));
+    if (!(variant & (PRETTY | RAW)))
+        return tmpl_return_text(call, buf_str(&compact));
+    if (tmpl_reserve(call, compact.len, 1) < 0)
+        return -1;
+    (variant & PRETTY ? write_indented : write_without_html_escapes)(&text, buf_str(&compact));
+    return tmpl_return_text(call, buf_str(&text));
+}
+
+static int fn_from_json(struct tmpl_call *call)
+{
+    struct str text = call->args[0].string;
+    json_auto_t *json = NULL;
+
+    if (tmpl_reserve(call, text.len, DECODED_BYTE_SIZE) < 0 || tmpl_charge(call, text.len) < 0)
+        return -1;
+    if (json_parse(text, &json, call->err) < 0)
+        return call->func->variant & STRICT ? -1 : tmpl_return(call, value_nil());
+    return tmpl_return(call, value_from_json(call->arena, json));
+}
+
+const struct tmpl_func json_funcs[] = {
+    { "toJson", fn_to_json, "(value any) string",
+      .help = "Compact JSON with sorted keys and `<`, `>`, `&` escaped; empty if there is none." },
+    { "mustToJson", fn_to_json, "(value any) string", .variant = STRICT,
+      .help = "As `toJson`, but a value that JSON cannot hold is an error." },
+    { "toPrettyJson", fn_to_json, "(value any) string", .variant = PRETTY,
+      .help = "As `toJson`, indented by two spaces." },
+    { "mustToPrettyJson", fn_to_json, "(value any) string", .variant = PRETTY | STRICT,
+      .help = "As `mustToJson`, indented by two spaces." },
+    { "toRawJson mustToRawJson", fn_to_json, "(value any) string", .variant = RAW | STRICT,
+      .help = "As `mustToJson`, leaving `<`, `>` and `&` as they are." },
+    { "fromJson", fn_from_json, "(text string) any",
+      .help = "Decodes JSON, each number as a `float64`; no value if it is malformed." },
+    { "mustFromJson", fn_from_json, "(text string) any", .variant = STRICT,
+      .help = "As `fromJson`, but malformed JSON is an error." },
+    { 0 },
+};
