@@ -1,3 +1,10 @@
+# The distribution's Python, which sees the distribution's modules.
+sources += custom_target(
+    input: 'transliterations.py',
+    output: 'transliterations.inc',
+    command: [find_program('/usr/bin/python3', 'python3'), '@INPUT@', '@OUTPUT@'],
+)
+
 sources += files(
     'convert.c',
     'dicts.c',
@@ -10,4 +17,5 @@ sources += files(
     'shorten.c',
     'strings.c',
     'funcs.c',
+    'names.c',
 )

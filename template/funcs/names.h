@@ -9,3 +9,7 @@ void name_normalize(struct buf *out, struct str text);
 /* A pull request's `branch_slug`: transliterated to ASCII, with "-" between words, and cut between
  * words to 50 bytes. */
 void name_branch_slug(struct buf *out, struct str branch);
+
+/* The function `slugify`. If `between_words`, a `limit` of 0 or less is none; if not, the text is
+ * cut first, and `limit` must not be negative. */
+void name_slugify(struct buf *out, struct str text, int64_t limit, bool between_words);

@@ -1,0 +1,43 @@
+"""Writes the table that spells Unicode in ASCII for branch slugs, as C.
+
+The data is Text::Unidecode's, from the distribution's python3-text-unidecode. Argo CD has another
+edition of it, and a slug is part of an Application's name, so the differences are undone here.
+"""
+
+import re
+import sys
+from pathlib import Path
+
+from text_unidecode import unidecode  # type: ignore[import]
+
+PAGE_SIZE = 256
+UNKNOWN = "[?]"
+
+ARGO_CD_SPELLINGS = {
+    **dict(zip("ʰЄЪъ€™\u05c0", ["k", "ie", "'", "'", "eu", "", ""])),
+    **dict(zip("\u212a\u212bℲ⓪", "kaf0")),
+    **dict(zip("しちっつシチッツ", ["shi", "chi", "tsu", "tsu"] * 2)),
+    **{chr(ord("ⓐ") + i): chr(ord("a") + i) for i in range(26)},
+    **dict.fromkeys("ẜẝẟ℻ℼℽℾℿ一", UNKNOWN),
+}
+
+
+def spell_page(page: int) -> list[str]:
+    """Argo CD drops what is unknown on an empty page or at the end of one; elsewhere it is "-"."""
+    characters = [chr(page * PAGE_SIZE + i) for i in range(PAGE_SIZE)]
+    spellings = [ARGO_CD_SPELLINGS.get(c, unidecode(c)) for c in characters]
+    if all(spelling.startswith(UNKNOWN) for spelling in spellings):
+        return [""] * PAGE_SIZE
+    if spellings[-1].startswith(UNKNOWN):
+        spellings[-1] = ""
+    return [re.sub("[^a-z0-9_]+", "-", spelling.lower()) for spelling in spellings]
+
+
+def main() -> None:
+    """Each line is one page: the spellings of its code points, each followed by a comma."""
+    pages = (",".join(spell_page(page)) for page in range(0x10000 // PAGE_SIZE))
+    Path(sys.argv[1]).write_text("".join(f'"{page},",\n' for page in pages), encoding="ascii")
+
+
+if __name__ == "__main__":
+    main()
