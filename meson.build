@@ -65,5 +65,31 @@ engine = declare_dependency(
 )
 
 subdir('cli')
+appsetd = executable(
+    'appsetd',
+    cli_sources,
+    dependencies: engine,
+    implicit_include_directories: false,
+    install: true,
+)
+
+# The binary writes these from its tables of commands and flags.
+if meson.can_run_host_binaries()
+    datadir = get_option('datadir')
+    foreach file : [
+        ['appsetd.1', ['help', '--man'], get_option('mandir') / 'man1'],
+        ['appsetd.bash', ['completion', 'bash'], datadir / 'bash-completion/completions'],
+        ['_appsetd', ['completion', 'zsh'], datadir / 'zsh/site-functions'],
+    ]
+        custom_target(
+            output: file[0],
+            command: [appsetd, file[1]],
+            capture: true,
+            install: true,
+            install_dir: file[2],
+        )
+    endforeach
+endif
+
 subdir('manifests/generate')
 subdir('tests')

@@ -223,10 +223,15 @@ static int compare_row_to_group(const void *row_index, const void *item)
     return index < group->first_row ? -1 : index >= group->first_row + group->row_count;
 }
 
+static struct group *group_of(const struct expansion *expansion, size_t index)
+{
+    return bsearch(&index, expansion->groups.items, expansion->groups.count, sizeof(struct group),
+                   compare_row_to_group);
+}
+
 static const struct group *compiled_group_of(struct expansion *expansion, size_t index)
 {
-    struct group *group = bsearch(&index, expansion->groups.items, expansion->groups.count,
-                                  sizeof(*group), compare_row_to_group);
+    struct group *group = group_of(expansion, index);
 
     if (!group->blueprint && !group->fault)
         compile(expansion, group);
@@ -250,7 +255,6 @@ int expansion_render(struct expansion *expansion, size_t index, json_t **out, st
 {
     const struct group *group = compiled_group_of(expansion, index);
     struct value row = expansion->rows.items[index];
-    autobuf place = { 0 };
 
     if (group->fault) {
         err_write(err, "%s", group->fault);
@@ -259,9 +263,15 @@ int expansion_render(struct expansion *expansion, size_t index, json_t **out, st
 
     int status = blueprint_render(group->blueprint, &expansion->scratch, row, out, err);
     arena_reset(&expansion->scratch);
-    if (status == 0)
-        return 0;
-    row_describe(&place, row, index - group->first_row);
+    return status < 0 ? expansion_wrap(expansion, index, err) : 0;
+}
+
+int expansion_wrap(const struct expansion *expansion, size_t index, struct err *err)
+{
+    const struct group *group = group_of(expansion, index);
+    autobuf place = { 0 };
+
+    row_describe(&place, expansion->rows.items[index], index - group->first_row);
     err_prepend(err, "%s", buf_text(&place));
     return entry_wrap(&group->entry, err);
 }

@@ -35,5 +35,8 @@ bool expansion_fingerprint(struct expansion *expansion, size_t index, struct dig
 /* As blueprint_render(). The error names the generator and the row. */
 int expansion_render(struct expansion *expansion, size_t index, json_t **out, struct err *err);
 
+/* Prepends the generator and the row to `err`, and gives -1. */
+int expansion_wrap(const struct expansion *expansion, size_t index, struct err *err);
+
 /* The shortest poll interval of the set's generators, or 0 if none polls. */
 uint64_t expansion_interval_ms(const json_t *set, const struct generator_options *options);

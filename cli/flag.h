@@ -1,0 +1,72 @@
+/* flag.h: one setting, and the ways to give it: a flag, an environment variable, or both. */
+#pragma once
+#include "cli/settings.h"
+#include "support/err.h"
+
+#define ENV_PREFIX "ARGOCD_APPLICATIONSET_CONTROLLER_"
+
+enum flag_origin { FROM_DEFAULT, FROM_ENVIRONMENT, FROM_ARGUMENT };
+
+struct flag_input {
+    const struct flag *flag;
+    const char *text;
+    enum flag_origin origin;
+    struct settings *settings;
+};
+
+struct flag_type {
+    const char *value_name; /* NULL if the flag needs no value */
+    /* Stores the text in `field`, or leaves that as it was. */
+    int (*parse)(const struct flag_input *input, void *field, struct err *err);
+    bool is_list; /* repeated flags add up, after dropping what the environment gave */
+};
+
+extern const struct flag_type flag_bool, /* bool */
+    flag_text,                           /* const char * */
+    flag_list,                           /* const char *const *, from values between commas */
+    flag_repeated,                       /* the same, one value for each use */
+    flag_integer,                        /* int64_t */
+    flag_real,                           /* double */
+    flag_duration,                       /* uint64_t milliseconds */
+    flag_timeout;                        /* the same, where a bare number is seconds */
+
+struct flag {
+    const char *name; /* NULL if there is only the variable */
+    const struct flag_type *type;
+    size_t offset; /* in struct settings */
+    const char *help;
+
+    char letter;
+    const char *env;
+    const char *initial;    /* the default, as a user would write it */
+    const char *value_name; /* if the type's says too little; FILE and DIR complete as such */
+    const char *choices;    /* of a text: "yaml|json" */
+
+    /* Of a number or duration; a `most` of 0 is none. As in the reference, a variable beyond
+     * either is ignored, while a flag is only raised to `least`. */
+    int64_t least;
+    int64_t most;
+
+    bool has_no_effect; /* accepted for the reference's sake; there is no field */
+};
+
+/* For a row: the `type` and `offset`. */
+#define SETS(type, field) &flag_##type, offsetof(struct settings, field)
+
+struct flag_group {
+    const char *title;
+    const struct flag *flags; /* the last row has no type */
+};
+
+extern const struct flag_group policy_flags, operation_flags, generator_flags, log_flags,
+    preview_flags, connection_flags, obsolete_flags;
+
+/* Walks the flags of NULL-terminated groups: start with { groups }. */
+struct flag_walk {
+    const struct flag_group *const *groups;
+    const struct flag *flag;
+};
+bool flag_walk_next(struct flag_walk *walk);
+
+/* What help shows after the flag's name, or NULL. */
+const char *flag_value_name(const struct flag *flag);

@@ -1,0 +1,65 @@
+#include <errno.h>
+#include <stdio.h>
+
+#include "cli/command.h"
+#include "cli/help.h"
+#include "cli/init.h"
+
+/* Argo CD's manifests pass the reference's path as the first argument. */
+#define REFERENCE_PROGRAM "argocd-applicationset-controller"
+
+static enum exit_code run(const struct command *command, char **argv)
+{
+    CLEANUP(settings_free) struct settings settings = { 0 };
+    struct err err;
+
+    if (settings_read(&settings, command, argv, &err) < 0)
+        return command_misused(command, &err);
+    if (settings.help) {
+        help_print_command(command);
+        return EXIT_OK;
+    }
+    if (settings_apply(&settings, &err) < 0)
+        return command_failed(&err);
+    return command->run(&settings);
+}
+
+static enum exit_code dispatch(char **argv)
+{
+    const struct command *command;
+    const char *name = "run";
+    struct err err;
+
+    if (*argv && str_has_suffix(str_of(*argv), STR(REFERENCE_PROGRAM)) && **argv != '-') {
+        argv++;
+    } else if (*argv && (strcmp(*argv, "--help") == 0 || strcmp(*argv, "-h") == 0)) {
+        name = "help";
+        argv++;
+    } else if (*argv && strcmp(*argv, "--version") == 0) {
+        name = "version";
+        argv++;
+    } else if (*argv && **argv != '-') {
+        name = *argv++;
+    }
+    if (command_find(name, &command, &err) < 0)
+        return command_misused(NULL, &err);
+    return run(command, argv);
+}
+
+int main(int argc, char **argv)
+{
+    struct err err;
+
+    if (init_fork_if_first(&err) < 0)
+        return command_failed(&err);
+
+    enum exit_code code = dispatch(argc > 0 ? argv + 1 : argv);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        /* A reader such as `head` may leave early, which is worth no message. */
+        err_write(&err, "standard output: %s", strerror(errno));
+        if (errno == EPIPE)
+            return EXIT_USAGE;
+        return command_failed(&err);
+    }
+    return code;
+}

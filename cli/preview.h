@@ -1,0 +1,22 @@
+/* preview.h: the controller's engine run for a command: one set at a time, to completion. */
+#pragma once
+#include "cli/documents.h"
+#include "cli/settings.h"
+#include "generators/expansion.h"
+
+struct preview;
+
+/* Generators read the objects of `documents` and, with --live, what those lack from the cluster.
+ * Borrows both arguments. */
+int preview_open(const struct settings *settings, const struct documents *documents,
+                 struct preview **out, struct err *err);
+/* Accepts NULL. Close every expansion first. */
+void preview_close(struct preview *preview);
+
+/* NULL without --live. */
+struct kube *preview_kube(const struct preview *preview);
+
+/* As expansion_open(), but waits for the inputs. What one set fetched serves the later ones.
+ * `warnings` starts empty, and is borrowed for the life of the expansion. */
+int preview_expand(struct preview *preview, const json_t *set, struct warnings *warnings,
+                   struct expansion **out, struct err *err);

@@ -1,0 +1,308 @@
+/* render.c: prints the Applications that sets give. */
+#include <stdio.h>
+
+#include "cli/command.h"
+#include "cli/flag.h"
+#include "cli/preview.h"
+#include "cli/report.h"
+#include "template/application/application.h"
+
+#define MAX_REPORTED_FAULTS 10
+
+struct format {
+    const char *name;
+    int (*write)(struct buf *out, const json_t *application, struct err *err); /* NULL for params */
+    const char *opening;
+    const char *separator;
+    const char *closing;
+};
+
+/* Kept as text, since a tree takes ten times the memory. */
+struct application {
+    const char *namespace;
+    const char *name;
+    struct str text;
+    const struct document *set;
+    size_t order;
+};
+
+struct rendering {
+    const struct format *format;
+    struct preview *preview;
+    struct arena arena;
+    struct {
+        struct application *items;
+        size_t count;
+        size_t capacity;
+    } applications;
+    size_t faults;
+};
+
+/* ---- Formats ---- */
+
+static int write_json(struct buf *out, const json_t *application, struct err *err UNUSED)
+{
+    buf_add_char(out, '\n');
+    json_write(out, application);
+    return 0;
+}
+
+static int write_name(struct buf *out, const json_t *application, struct err *err UNUSED)
+{
+    buf_format(out, "%s/%s\n", json_text_at(application, "metadata", "namespace"),
+               json_text_at(application, "metadata", "name"));
+    return 0;
+}
+
+static const struct format formats[] = {
+    { "yaml", yaml_write, "", "---\n", "" },
+    { "json", write_json, "{\"apiVersion\":\"v1\",\"kind\":\"List\",\"items\":[", ",", "\n]}\n" },
+    { "name", write_name, "", "", "" },
+    { "params", NULL, "", "", "" },
+};
+
+static const struct format *find_format(const char *name)
+{
+    const struct format *format = formats;
+
+    while (strcmp(format->name, name) != 0)
+        format++;
+    return format;
+}
+
+/* ---- One set ---- */
+
+static void report_on_set(enum severity severity, const struct document *set, const char *text)
+{
+    const json_t *metadata = json_at(set->object, "metadata");
+
+    report(severity, set->file->name, set->line, "%s/%s: %s", json_text_at(metadata, "namespace"),
+           json_text_at(metadata, "name"), text);
+}
+
+static void add_fault(struct rendering *rendering, const struct document *set,
+                      const struct err *err)
+{
+    report_on_set(SEVERITY_ERROR, set, err->text);
+    rendering->faults++;
+}
+
+static int print_params(const struct document *set, const struct expansion *expansion,
+                        struct err *err)
+{
+    const json_t *metadata = json_at(set->object, "metadata");
+    autofree char *name =
+        xformat("%s/%s", json_text_at(metadata, "namespace"), json_text_at(metadata, "name"));
+
+    for (size_t i = 0; i < expansion_count(expansion); i++) {
+        autobuf line = { 0 };
+
+        buf_add_text(&line, "{\"applicationSet\":");
+        json_write_string(&line, str_of(name));
+        buf_add_text(&line, ",\"params\":");
+        if (value_write_json(&line, expansion_row(expansion, i), err) < 0)
+            return err_wrap(err, "row %zu", i + 1);
+        printf("%s}\n", buf_text(&line));
+    }
+    return 0;
+}
+
+enum row_outcome { ROW_ADDED, ROW_INVALID, ROW_FAILED };
+
+static enum row_outcome add_row(struct rendering *rendering, const struct document *set,
+                                struct expansion *expansion, size_t index, struct err *err)
+{
+    json_auto_t *json = NULL;
+    autobuf text = { 0 };
+
+    if (expansion_render(expansion, index, &json, err) < 0 ||
+        rendering->format->write(&text, json, err) < 0)
+        return ROW_FAILED;
+
+    struct str name = json_str(json_at(json, "metadata", "name"));
+    if (application_check_name(name, err) < 0) {
+        expansion_wrap(expansion, index, err);
+        return ROW_INVALID;
+    }
+
+    struct application application = {
+        .namespace = json_text_at(set->object, "metadata", "namespace"),
+        .name = arena_copy(&rendering->arena, name).ptr,
+        .text = arena_copy(&rendering->arena, buf_str(&text)),
+        .set = set,
+        .order = rendering->applications.count,
+    };
+    VECTOR_PUSH(&rendering->applications, application);
+    return ROW_ADDED;
+}
+
+/* As in the controller, an invalid Application is left out alone, while a row that does not render
+ * holds back the whole set, unless that says to continue. */
+static void add_rows(struct rendering *rendering, const struct document *set,
+                     struct expansion *expansion)
+{
+    const char *on_error = json_text_at(set->object, "metadata", "annotations", "appsetd/on-error");
+    bool continues = strcmp(on_error, "continue") == 0;
+    size_t first = rendering->applications.count;
+    size_t faults = 0;
+    struct err err;
+
+    for (size_t i = 0; i < expansion_count(expansion); i++) {
+        enum row_outcome outcome = add_row(rendering, set, expansion, i, &err);
+        bool stops = outcome == ROW_FAILED && !continues;
+
+        if (outcome != ROW_ADDED && (stops || ++faults <= MAX_REPORTED_FAULTS))
+            add_fault(rendering, set, &err);
+        if (stops) {
+            rendering->applications.count = first;
+            return;
+        }
+    }
+    if (faults > MAX_REPORTED_FAULTS) {
+        err_write(&err, "%zu more rows have faults", faults - MAX_REPORTED_FAULTS);
+        add_fault(rendering, set, &err);
+    }
+}
+
+static void add_set(struct rendering *rendering, const struct document *set)
+{
+    CLEANUP(warnings_free) struct warnings warnings = { 0 };
+    struct expansion *expansion = NULL;
+    struct err err;
+
+    if (preview_expand(rendering->preview, set->object, &warnings, &expansion, &err) < 0 ||
+        (!rendering->format->write && print_params(set, expansion, &err) < 0))
+        add_fault(rendering, set, &err);
+    else if (rendering->format->write)
+        add_rows(rendering, set, expansion);
+    expansion_close(expansion);
+    for (size_t i = 0; i < warnings.count; i++)
+        report_on_set(SEVERITY_WARNING, set, warnings.items[i]);
+}
+
+/* ---- All sets ---- */
+
+static int compare_names(const struct application *a, const struct application *b)
+{
+    int order = strcmp(a->namespace, b->namespace);
+
+    return order ? order : strcmp(a->name, b->name);
+}
+
+static int compare_applications(const void *left, const void *right)
+{
+    const struct application *a = left, *b = right;
+    int order = compare_names(a, b);
+
+    return order ? order : (a->order > b->order) - (a->order < b->order);
+}
+
+static void report_namesakes(struct rendering *rendering, const struct application *first,
+                             size_t count)
+{
+    const struct document *last = first[count - 1].set;
+    struct err err;
+
+    if (last == first->set)
+        err_write(&err, "duplicate name: %zu rows give an Application named \"%s\"", count,
+                  first->name);
+    else
+        err_write(&err,
+                  "duplicate name: the set %s (%s:%zu) also gives an Application named \"%s\"",
+                  json_text_at(first->set->object, "metadata", "name"), first->set->file->name,
+                  first->set->line, first->name);
+    add_fault(rendering, last, &err);
+}
+
+/* Every Application of a name that several have is left out. */
+static void print_applications(struct rendering *rendering)
+{
+    struct application *items = rendering->applications.items;
+    size_t count = rendering->applications.count;
+    const char *separator = "";
+
+    if (count > 0)
+        qsort(items, count, sizeof(*items), compare_applications);
+    fputs(rendering->format->opening, stdout);
+    for (size_t i = 0, end = 0; i < count; i = end) {
+        while (end < count && compare_names(&items[i], &items[end]) == 0)
+            end++;
+        if (end - i > 1) {
+            report_namesakes(rendering, &items[i], end - i);
+            continue;
+        }
+        printf("%s%s", separator, items[i].text.ptr);
+        separator = rendering->format->separator;
+    }
+    fputs(rendering->format->closing, stdout);
+}
+
+static void rendering_free(struct rendering *rendering)
+{
+    free(rendering->applications.items);
+    arena_free(&rendering->arena);
+    preview_close(rendering->preview);
+}
+
+static enum exit_code render(struct settings *settings)
+{
+    CLEANUP(documents_free) struct documents documents = { 0 };
+    CLEANUP(rendering_free)
+    struct rendering rendering = { .format = find_format(settings->output) };
+    struct err err;
+
+    if (!settings->arguments[0]) {
+        err_write(&err, "name a file, a folder, or - for standard input");
+        return command_misused(&render_command, &err);
+    }
+    if (documents_load(&documents, settings->arguments, settings->kube.namespace, &err) < 0 ||
+        preview_open(settings, &documents, &rendering.preview, &err) < 0)
+        return command_failed(&err);
+    if (documents.sets.count == 0)
+        report(SEVERITY_WARNING, NULL, 0, "the input holds no ApplicationSet");
+
+    for (size_t i = 0; i < documents.sets.count; i++)
+        add_set(&rendering, &documents.sets.items[i]);
+    print_applications(&rendering);
+    return rendering.faults > 0 ? EXIT_FAULT : EXIT_OK;
+}
+
+static const struct flag output_flags[] = {
+    { "output", SETS(text, output),
+      "Applications as YAML, as one JSON List or by name; or each row's parameters as a line of "
+      "JSON",
+      .letter = 'o', .initial = "yaml", .choices = "yaml|json|name|params" },
+    { 0 },
+};
+
+static const struct flag_group *const groups[] = {
+    &(const struct flag_group){ "Output", output_flags },
+    &preview_flags,
+    &generator_flags,
+    &connection_flags,
+    NULL,
+};
+
+static const struct example examples[] = {
+    { "One set, with the cluster Secrets that it reads", PROGRAM " render set.yaml clusters.yaml" },
+    { "The names that a folder gives, with the clusters that Argo CD has now",
+      PROGRAM " render --live -o name appsets/" },
+    { "A git generator on a working tree, before it is pushed",
+      PROGRAM " render --repo https://github.com/example/apps.git=. set.yaml" },
+    { "The parameters of the sets in a Helm chart",
+      "helm template ./chart | " PROGRAM " render -o params -" },
+    { 0 },
+};
+
+const struct command render_command = {
+    .name = "render",
+    .arguments = "PATH...",
+    .summary = "Print the Applications that ApplicationSets give",
+    .description = "A PATH is a file, a folder, or - for standard input: YAML or JSON, many "
+                   "documents, or a List. Beside the sets it may hold the Secrets and ConfigMaps "
+                   "that they read. The exit code is 1 if a set has a fault, and 2 if the usage is "
+                   "wrong or the input unreadable.",
+    .flags = groups,
+    .examples = examples,
+    .run = render,
+};

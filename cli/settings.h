@@ -1,0 +1,43 @@
+/* settings.h: all that the command line and the environment say. Lists are NULL-terminated; NULL
+ * is unset. */
+#pragma once
+#include "controller/options.h"
+#include "inputs/inputs.h"
+#include "kube/options.h"
+#include "support/arena.h"
+#include "support/err.h"
+#include "support/warnings.h"
+
+struct settings {
+    struct controller_options controller;
+    struct inputs_options inputs;
+    struct kube_options kube;
+
+    const char *loglevel;
+    const char *logformat;
+    bool debug;
+    bool help;
+
+    const char *output;
+    bool live;
+    bool manual;
+
+    const char *const *arguments; /* what is no flag; never NULL */
+
+    /* To log once logging is set up. */
+    struct warnings notices;
+    struct warnings without_effect; /* names of flags and variables */
+
+    struct arena arena; /* where the lists and texts above live */
+};
+
+struct command;
+
+/* Fills zeroed `settings` from the defaults, then the environment, then `argv`, which is
+ * NULL-terminated and borrowed. Free them even after a failure. */
+int settings_read(struct settings *settings, const struct command *command, char *const *argv,
+                  struct err *err);
+void settings_free(struct settings *settings);
+
+/* Sets up logging, logs the notices, and reads the files that flags name. */
+int settings_apply(struct settings *settings, struct err *err);
