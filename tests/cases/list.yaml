@@ -65,17 +65,17 @@
   generators:
     - list:
         elementsYaml: |
-          - {name: b, on: yes, n: 010}
+          - {name: b, on: yes, size: 010}
           - name: c
         elements: [{name: a}]
-  want: [{name: a}, {name: b, "true": true, n: 8}, {name: c}]
+  want: [{name: a}, {name: b, "true": true, size: 8}, {name: c}]
 
 - name: legacy elementsYaml is neither flattened nor made strings
   generators:
-    - list: {elementsYaml: "[{name: app, n: 1, values: {a: b}}]"}
-  template: {metadata: {annotations: {seen: "{{name}} {{n}} {{values.a}}"}}}
-  want: [{name: app, n: 1, values: {a: b}}]
-  applications: [{metadata.annotations: {seen: "app {{n}} {{values.a}}"}}]
+    - list: {elementsYaml: "[{name: app, size: 1, values: {a: b}}]"}
+  template: {metadata: {annotations: {seen: "{{name}} {{size}} {{values.a}}"}}}
+  want: [{name: app, size: 1, values: {a: b}}]
+  applications: [{metadata.annotations: {seen: "app {{size}} {{values.a}}"}}]
 
 - name: elementsYaml that is null or blank gives no rows, and a null item an empty one
   goTemplate: true

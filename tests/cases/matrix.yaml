@@ -1,0 +1,316 @@
+- name: each left row is paired with each right row, in order
+  generators:
+    - matrix:
+        generators:
+          - list: {elements: [{env: dev}, {env: prod}]}
+          - list: {elements: [{app: web}, {app: db}]}
+  want: [{env: dev, app: web}, {env: dev, app: db}, {env: prod, app: web}, {env: prod, app: db}]
+
+- name: one child is too few
+  generators:
+    - matrix: {generators: [{list: {elements: []}}]}
+  error: "generators[0].matrix: generators: expected a list of two or more"
+
+- name: a child with two generators is an error
+  generators:
+    - matrix:
+        generators:
+          - {list: {elements: [{a: b}]}, clusters: {}}
+          - list: {elements: []}
+  error: "generators[0].matrix: generators[0]: has both list and clusters"
+
+- name: a child with no generator is an error
+  generators:
+    - matrix: {generators: [{list: {elements: [{a: b}]}}, {}]}
+  error: "generators[0].matrix: generators[1]: no generator is set"
+
+- name: with no first rows the second child does not run
+  goTemplate: true
+  generators:
+    - matrix:
+        generators:
+          - list: {elements: []}
+          - list: {elementsYaml: "{{ if }}"}
+  want: []
+
+- name: legacy children may repeat a value
+  generators:
+    - matrix:
+        generators:
+          - list: {elements: [{env: dev, a: "1"}]}
+          - list: {elements: [{env: dev, b: "2"}]}
+  want: [{env: dev, a: "1", b: "2"}]
+
+- name: legacy children may not disagree
+  generators:
+    - matrix:
+        generators:
+          - list: {elements: [{env: dev}]}
+          - list: {elements: [{env: prod}]}
+  error: 'generators[0].matrix: generators[1].list: gives "env" another value than an earlier child'
+
+- name: a legacy matrix makes strings of both sides
+  generators:
+    - matrix:
+        generators:
+          - list: {elementsYaml: "[{size: 1234567, ok: true, same: 1}]"}
+          - list: {elementsYaml: "[{tags: [a, b], map: {k: ~}, none: ~, same: '1'}]"}
+  want: [{size: "1.234567e+06", ok: "true", same: "1", tags: "[a b]", map: "map[k:<nil>]", none: <nil>}]
+
+- name: a legacy second child sees only the first's strings
+  generators:
+    - matrix:
+        generators:
+          - list: {elementsYaml: "[{size: 3, env: dev}]"}
+          - list: {elements: [{id: "{{env}}-{{size}}-{{other}}"}]}
+  want: [{size: "3", env: dev, id: "dev-{{size}}-{{other}}"}]
+
+- name: in Go the first child wins, even with an empty value
+  goTemplate: true
+  generators:
+    - matrix:
+        generators:
+          - list: {elements: [{a: "", b: false, c: [], d: null, e: 0, f: text, g: {x: 1}, h: {}}]}
+          - list: {elements: [{a: x, b: true, c: [1], d: x, e: 1, f: {x: 1}, g: text, h: text}]}
+  want: [{a: "", b: false, c: [], d: null, e: 0, f: text, g: {x: 1}, h: {}}]
+
+- name: in Go maps merge at every depth, and lists do not
+  goTemplate: true
+  generators:
+    - matrix:
+        generators:
+          - list: {elements: [{m: {a: 1, deep: {x: 1, list: [1]}}, empty: {}}]}
+          - list: {elements: [{m: {b: 2, deep: {x: 2, z: 2, list: [2, 3]}}, empty: {k: v}}]}
+  want: [{m: {a: 1, b: 2, deep: {x: 1, z: 2, list: [1]}}, empty: {k: v}}]
+
+- name: one pair's merged map does not reach the next pair
+  goTemplate: true
+  generators:
+    - matrix:
+        generators:
+          - list: {elements: [{m: {a: 1}}, {m: {b: 1}}]}
+          - list: {elements: [{m: {c: 1}}, {m: {d: 1}}]}
+  want: [{m: {a: 1, c: 1}}, {m: {a: 1, d: 1}}, {m: {b: 1, c: 1}}, {m: {b: 1, d: 1}}]
+
+- name: the second child's strings and keys are rendered with the first row
+  goTemplate: true
+  generators:
+    - matrix:
+        generators:
+          - list: {elements: [{env: dev}, {env: prod}]}
+          - list: {elements: [{"{{ .env }}Key": ["{{ upper .env }}", "{{ .other }}"]}]}
+  want: [{env: dev, devKey: [DEV, <no value>]}, {env: prod, prodKey: [PROD, <no value>]}]
+
+- name: elementsYaml can spread a list of the first row
+  goTemplate: true
+  generators:
+    - matrix:
+        generators:
+          - list: {elements: [{apps: [{app: web}, {app: db}]}, {apps: []}, {other: 1}]}
+          - list: {elementsYaml: "{{ .apps | toJson }}"}
+  template: {metadata: {name: "{{ .app }}"}}
+  applications: [{metadata.name: db}, {metadata.name: web}]
+
+- name: rendering drops the null members of the second child's elements
+  goTemplate: true
+  generators:
+    - matrix:
+        generators:
+          - list: {elements: [{a: 1}]}
+          - list: {elements: [{gone: null, kept: [null], deep: {gone: null}}]}
+  want: [{a: 1, kept: [null], deep: {}}]
+
+- name: an empty first row leaves the second child unrendered
+  goTemplate: true
+  generators:
+    - matrix:
+        generators:
+          - list: {elements: [{}, {a: x}]}
+          - list: {elements: [{b: "{{ .a }}", none: null}]}
+  want: [{b: "{{ .a }}", none: null}, {a: x, b: x}]
+
+- name: a fault in the second child names the first row
+  goTemplate: true
+  goTemplateOptions: [missingkey=error]
+  generators:
+    - matrix:
+        generators:
+          - list: {elements: [{name: a, env: dev}, {name: b}]}
+          - list: {elements: [{id: "{{ .env }}"}]}
+  error: "generators[0].matrix: with row 2 (name=b): generators[1].list: elements[0].id: line 1"
+
+- name: a child's post selector is not rendered
+  goTemplate: true
+  generators:
+    - matrix:
+        generators:
+          - list: {elements: [{env: dev}]}
+          - list: {elements: [{target: dev}]}
+            selector: {matchLabels: {target: "{{ .env }}"}}
+  want: []
+
+- name: a child's template is unused
+  generators:
+    - matrix:
+        generators:
+          - list: {elements: [{name: app}], template: {metadata: {name: left}, spec: {}}}
+          - list: {elements: [{a: b}], template: {metadata: {name: right}, spec: {}}}
+  applications: [{metadata.name: app}]
+
+- name: the first row chooses the clusters
+  clusters: &fleet
+    - {name: eu-prod, labels: {env: prod, region: eu}, annotations: {owner: Team A}, project: core}
+    - {name: us-dev, labels: {env: dev}}
+  goTemplate: true
+  generators:
+    - matrix:
+        generators:
+          - list: {elements: [{app: a, env: dev}, {app: b, env: prod}, {app: c, env: dev}]}
+          - clusters: {selector: {matchLabels: {env: "{{ .env }}"}}}
+  template: {metadata: {name: "{{ .app }}-{{ .name }}"}}
+  applications: [{metadata.name: a-us-dev}, {metadata.name: b-eu-prod}, {metadata.name: c-us-dev}]
+
+- name: a Go value is rendered with the first row, or else wholly with its own
+  clusters: *fleet
+  goTemplate: true
+  generators:
+    - matrix:
+        generators:
+          - list: {elements: [{app: web, later: "{{ .project }}"}]}
+          - clusters:
+              selector: {matchLabels: {env: prod}}
+              values:
+                first: "{{ .app }}"
+                own: "{{ .name }}"
+                both: "{{ .app }}/{{ .name }}"
+                field: "{{ .app.x }}{{ .name }}"
+                twice: "{{ .later }}"
+                index: '{{ index . "name" }}'
+  template: {metadata: {annotations: {values: "{{ .values }}"}}}
+  applications:
+    - metadata.annotations:
+        values: "map[both:<no value>/eu-prod field:<no value>eu-prod first:web index:<no value>
+          own:eu-prod twice:core]"
+
+- name: any other failure of a value is an error
+  clusters: *fleet
+  goTemplate: true
+  generators:
+    - matrix:
+        generators:
+          - list: {elements: [{app: web}]}
+          - clusters: {values: {a: "{{ index .app 9 }}"}}
+  error: "generators[1].clusters: values.a: line 1"
+
+- name: a legacy value takes tags from both rows
+  clusters: *fleet
+  generators:
+    - matrix:
+        generators:
+          - list: {elements: [{app: web}]}
+          - clusters: {selector: {matchLabels: {env: dev}}, values: {id: "{{app}}-{{name}}"}}
+  template: {metadata: {name: "{{values.id}}"}}
+  applications: [{metadata.name: web-us-dev}]
+
+- name: a list's values merge over a cluster's
+  differs: the reference panics on a JSON object over a map of strings
+  clusters: *fleet
+  goTemplate: true
+  generators:
+    - matrix:
+        generators:
+          - list: {elements: [{values: {replicas: 3}}]}
+          - clusters: {selector: {matchLabels: {env: dev}}, values: {replicas: "1", tier: low}}
+  template: {metadata: {annotations: {values: "{{ toJson .values }}"}}}
+  applications: [{metadata.annotations: {values: '{"replicas":3,"tier":"low"}'}}]
+
+- name: a cluster's values merge over a list's, and the result takes any value
+  clusters: *fleet
+  goTemplate: true
+  generators:
+    - matrix:
+        generators:
+          - clusters: {selector: {matchLabels: {env: dev}}, values: {tier: low}}
+          - list: {elements: [{values: {replicas: 3, tier: high}}]}
+  template: {metadata: {annotations: {values: "{{ typeOf .values }} {{ .values }}"}}}
+  applications: [{metadata.annotations: {values: "map[string]interface {} map[replicas:3 tier:low]"}}]
+
+- name: a nested matrix in first place sees its own children
+  goTemplate: true
+  generators:
+    - matrix:
+        generators:
+          - matrix:
+              generators:
+                - list: {elements: [{a: x}]}
+                - list: {elements: [{b: "{{ .a }}y"}]}
+          - list: {elements: [{c: "{{ .b }}z"}]}
+  want: [{a: x, b: xy, c: xyz}]
+
+- name: a nested matrix in second place is rendered with the outer row first
+  goTemplate: true
+  generators:
+    - matrix:
+        generators:
+          - list: {elements: [{a: x}]}
+          - matrix:
+              generators:
+                - list: {elements: [{b: "{{ .a }}y"}, {b: other}]}
+                  selector: {matchLabels: {b: "{{ .a }}y"}}
+                - list: {elements: [{early: "{{ .b }}", escaped: "{{ `{{ .b }}` }}"}]}
+  want: [{a: x, b: xy, early: <no value>, escaped: xy}]
+
+- name: the fields of a nested matrix match in any letter case
+  generators:
+    - matrix:
+        generators:
+          - list: {elements: [{a: x}]}
+          - matrix:
+              Generators:
+                - List: {ELEMENTS: [{b: "1"}, {b: "2"}]}
+                  Selector: {matchlabels: {b: "2"}}
+                - list: {elements: [{c: z}]}
+  want: [{a: x, b: "2", c: z}]
+
+- name: each of several children sees all before it, and the earliest wins
+  differs: the reference takes two children
+  goTemplate: true
+  generators:
+    - matrix:
+        generators:
+          - list: {elements: [{a: "1", who: a}, {a: "2", who: a}]}
+          - list: {elements: [{b: "{{ .a }}b", who: b, next: b}]}
+          - list: {elements: [{c: "{{ .a }}{{ .b }}c", next: c}]}
+          - list: {elements: [{d: "{{ .c }}{{ .who }}{{ .next }}"}]}
+  want:
+    - {a: "1", b: 1b, c: 11bc, d: 11bcab, who: a, next: b}
+    - {a: "2", b: 2b, c: 22bc, d: 22bcab, who: a, next: b}
+
+- name: matrix and merge nest to any depth
+  differs: the reference stops at two levels
+  generators:
+    - matrix:
+        generators:
+          - merge:
+              mergeKeys: [a]
+              generators:
+                - matrix:
+                    generators:
+                      - matrix: {generators: [{list: {elements: [{a: "1"}]}}, {list: {elements: [{b: x}]}}]}
+                      - list: {elements: [{c: x}]}
+                - list: {elements: [{a: "1", b: merged}]}
+          - list: {elements: [{d: "{{b}}"}]}
+  want: [{a: "1", b: merged, c: x, d: merged}]
+
+- name: a product past the limit is refused before it is made
+  differs: the reference has no limit
+  goTemplate: true
+  generators:
+    - matrix:
+        generators:
+          - list: {elements: [{a: b}]}
+          - &thousand
+            list: {elementsYaml: "{{ range 1000 }}- {}\n{{ end }}"}
+          - *thousand
+          - *thousand
+  error: "generators[0].matrix: more than 250000 rows, the limit that --max-applications sets"
