@@ -20,18 +20,16 @@ static bool is_one_of(const char *text, const char *choices, struct str *choice)
     return false;
 }
 
-/* The reference reads a variable more strictly than a flag. */
+/* As in the reference, only a flag may say 1, t, 0 or f. */
 static int parse_bool(const struct flag_input *input, void *field, struct err *err)
 {
-    bool is_flag = input->origin == FROM_ARGUMENT;
     struct str word;
 
-    if (is_one_of(input->text, is_flag ? "true|t|1" : "true", &word))
-        *(bool *)field = true;
-    else if (is_one_of(input->text, is_flag ? "false|f|0" : "false", &word))
-        *(bool *)field = false;
-    else
+    if (input->origin == FROM_ARGUMENT && str_to_bool(str_of(input->text), field))
+        return 0;
+    if (!is_one_of(input->text, "true|false", &word))
         return err_set(err, "expected true or false, found \"%s\"", input->text);
+    *(bool *)field = str_is(word, "true");
     return 0;
 }
 

@@ -193,11 +193,10 @@ static int add_resource(const struct decider *decider, const json_t *resource, s
 int cluster_decision_generate(struct generation *gen, const json_t *spec, struct rows *out,
                               struct err *err)
 {
-    struct decider decider = { .gen = gen };
+    struct decider decider = { gen,
+                               .values = strings_from_json(gen->arena, json_at(spec, "values")) };
     const json_t *resources;
 
-    if (strings_from_json(gen->arena, json_at(spec, "values"), &decider.values, err) < 0)
-        return err_wrap(err, "values");
     if (objects_clusters(gen->reading, &decider.secrets, err) < 0 && !generation_goes_on(gen))
         return -1;
     if (read_duck_type(gen, spec, &decider.type, err) < 0 ||

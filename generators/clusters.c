@@ -20,19 +20,14 @@ static struct value make_row(struct generation *gen, struct str name, struct str
     return row;
 }
 
-static int make_secret_row(struct generation *gen, const json_t *secret, struct value *out,
-                           struct err *err)
+static struct value make_secret_row(struct generation *gen, const json_t *secret)
 {
     const json_t *data = json_at(secret, "data");
     struct value row =
         make_row(gen, json_str(json_at(data, "name")), json_str(json_at(data, "server")),
                  json_str(json_at(data, "project")));
-    struct value labels, annotations;
-
-    if (strings_from_json(gen->arena, json_at(secret, "labels"), &labels, err) < 0)
-        return err_wrap(err, "labels");
-    if (strings_from_json(gen->arena, json_at(secret, "annotations"), &annotations, err) < 0)
-        return err_wrap(err, "annotations");
+    struct value labels = strings_from_json(gen->arena, json_at(secret, "labels"));
+    struct value annotations = strings_from_json(gen->arena, json_at(secret, "annotations"));
 
     if (gen->dialect->go) {
         struct value metadata = value_map(gen->arena, TYPE_PLAIN, 2);
@@ -46,8 +41,7 @@ static int make_secret_row(struct generation *gen, const json_t *secret, struct 
         row_put_prefixed(gen, row, "metadata.annotations.", annotations);
         row_put_prefixed(gen, row, "metadata.labels.", labels);
     }
-    *out = row;
-    return 0;
+    return row;
 }
 
 /* A matrix may run this generator many times, so each Secret's row is made once in a pass. */
@@ -61,8 +55,8 @@ static int add_secret(struct generation *gen, const json_t *spec, const json_t *
         gen->clusters = arena_array(gen->arena, json_array_size(secrets), sizeof(*gen->clusters));
 
     struct value *shared = &gen->clusters[index];
-    if (shared->kind == VALUE_MISSING && make_secret_row(gen, secret, shared, err) < 0)
-        return err_wrap(err, "Secret %s", json_text_at(secret, "name"));
+    if (shared->kind == VALUE_MISSING)
+        *shared = make_secret_row(gen, secret);
 
     struct value row = *shared;
     if (values > 0) {

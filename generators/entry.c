@@ -1,7 +1,6 @@
 #include "generators/entry.h"
 
 #include "kube/selector.h"
-#include "support/bounds.h"
 #include "support/clock.h"
 #include "support/suggest.h"
 #include "template/flatten.h"
@@ -33,8 +32,6 @@ static int explain_absence(const json_t *item, struct err *err)
     const char *key;
     json_t *value;
 
-    if (!json_is_object(item))
-        return err_set(err, "expected an object, found %s", json_type_name(item));
     json_members(item, key, value) {
         struct suggestion suggestion = { .word = str_of(key) };
 
@@ -123,19 +120,12 @@ static json_t *unseal_spec(const struct entry *entry)
 static int generate(struct generation *gen, const struct entry *entry, struct rows *out,
                     struct err *err)
 {
-    if (!json_is_object(entry->spec))
-        return err_set(err, "expected an object, found %s", json_type_name(entry->spec));
-    if (gen->depth >= MAX_NESTING)
-        return err_set(err, "generators nest more than %d deep", MAX_NESTING);
     gen->runs++;
     if (generation_check(gen, err) < 0)
         return -1;
 
     json_auto_t *spec = unseal_spec(entry);
-    gen->depth++;
-    int status = entry->kind->generate(gen, spec, out, err);
-    gen->depth--;
-    return status;
+    return entry->kind->generate(gen, spec, out, err);
 }
 
 static bool lookup_parameter(struct str key, struct str *text, void *flat)

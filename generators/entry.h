@@ -1,4 +1,5 @@
-/* entry.h: one item of a `generators` list: a generator, and the post selector beside it. */
+/* entry.h: one item of a `generators` list: a generator, and the post selector beside it.
+ * All lists here have been through generators_make_canonical(). */
 #pragma once
 #include "generators/generator.h"
 

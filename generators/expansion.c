@@ -1,5 +1,6 @@
 #include "generators/expansion.h"
 
+#include "generators/canonical.h"
 #include "generators/entry.h"
 #include "generators/variable_sources.h"
 #include "template/blueprint.h"
@@ -92,17 +93,16 @@ static int resolve_project(const struct expansion *expansion, struct buf *out, s
 static int generate(struct expansion *expansion, struct err *err)
 {
     const json_t *set = expansion->source.set;
-    const json_t *as_written = json_at(set, "spec", "generators");
+    json_auto_t *canonical = NULL;
     json_auto_t *generators = NULL;
     autobuf project = { 0 };
     struct dialect dialect;
 
-    if (!json_is_array(as_written))
-        return err_set(err, "generators: expected a list, found %s",
-                       as_written ? json_type_name(as_written) : "nothing");
+    if (generators_make_canonical(json_at(set, "spec", "generators"), expansion->source.warnings,
+                                  &canonical, err) < 0)
+        return -1;
     if (resolve_project(expansion, &project, err) < 0 ||
-        variables_expand_generators(as_written, &expansion->dialect, &generators, &dialect, err) <
-            0)
+        variables_expand_generators(canonical, &expansion->dialect, &generators, &dialect, err) < 0)
         return -1;
 
     CLEANUP(generation_finish)
@@ -172,7 +172,13 @@ struct value expansion_row(const struct expansion *expansion, size_t index)
 
 uint64_t expansion_interval_ms(const json_t *set, const struct generator_options *options)
 {
-    return entries_interval_ms(json_at(set, "spec", "generators"), options);
+    json_auto_t *generators = NULL;
+    struct err ignored;
+
+    if (generators_make_canonical(json_at(set, "spec", "generators"), NULL, &generators, &ignored) <
+        0)
+        return 0;
+    return entries_interval_ms(generators, options);
 }
 
 /* ---- Rendering ---- */

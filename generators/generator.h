@@ -20,7 +20,6 @@ struct generation {
     struct arena compiled;  /* where `texts` live */
     struct map texts;       /* the entries of `values`, compiled, by their source */
     struct value *clusters; /* a row for each cluster Secret, made on first use */
-    size_t depth;           /* of matrix and merge */
     size_t runs;            /* of any generator */
     bool exhausted;         /* a limit was passed */
 };
@@ -43,8 +42,8 @@ struct rows {
 void rows_free(struct rows *rows);
 #define autorows CLEANUP(rows_free) struct rows
 
-/* `spec` is what stands under the generator's key. It may not outlast the call. `out` starts
- * empty, and means nothing after a failure. */
+/* `spec` is what stands under the generator's key, with its types checked. It may not outlast the
+ * call. `out` starts empty, and means nothing after a failure. */
 typedef int generate_fn(struct generation *gen, const json_t *spec, struct rows *out,
                         struct err *err);
 
@@ -75,9 +74,8 @@ void row_put_values(struct generation *gen, struct value row, struct value value
 void row_put_prefixed(struct generation *gen, struct value row, const char *prefix,
                       struct value map);
 
-/* A map[string]string with a copy of the strings of `object`. Null is "", as in Go. */
-int strings_from_json(struct arena *arena, const json_t *object, struct value *out,
-                      struct err *err);
+/* A map[string]string with a copy of an object of strings. Accepts NULL. */
+struct value strings_from_json(struct arena *arena, const json_t *object);
 
 /* Appends "row 3", with what identifies the row if it has such a parameter: "row 3 (name=web)". */
 void row_describe(struct buf *out, struct value row, size_t index);

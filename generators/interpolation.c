@@ -9,7 +9,7 @@ struct templated_value {
 };
 
 struct interpolation {
-    const struct tree *tree; /* all but `template` and `values` */
+    const struct tree *tree; /* all but `values` */
     struct templated_value *values;
     size_t value_count;
     unsigned traits;
@@ -33,26 +33,7 @@ static bool holds_tag(const json_t *json)
 
 bool interpolation_is_needed(const struct entry *child)
 {
-    const char *key;
-    json_t *member;
-
-    json_members(child->spec, key, member) {
-        if (strcmp(key, "template") != 0 && holds_tag(member))
-            return true;
-    }
-    return false;
-}
-
-static bool is_object_of_strings(const json_t *json)
-{
-    const char *key;
-    json_t *member;
-
-    json_members(json, key, member) {
-        if (!json_is_string(member) && !json_is_null(member))
-            return false;
-    }
-    return json_is_object(json);
+    return holds_tag(child->spec);
 }
 
 static int compile_values(struct generation *gen, struct arena *arena, const json_t *values,
@@ -82,13 +63,9 @@ int interpolation_compile(struct generation *gen, struct arena *arena, const str
     const json_t *values = json_at(child->spec, "values");
     json_auto_t *rest = json_copy((json_t *)child->spec);
 
-    json_object_del(rest, "template");
-    /* Values of another type stay in the tree, for the child to report. */
-    if (is_object_of_strings(values)) {
-        json_object_del(rest, "values");
-        if (compile_values(gen, arena, values, interpolation, err) < 0)
-            return -1;
-    }
+    json_object_del(rest, "values");
+    if (compile_values(gen, arena, values, interpolation, err) < 0)
+        return -1;
     if (tree_compile(arena, gen->dialect, &(struct tree_source){ .json = rest },
                      &interpolation->tree, err) < 0)
         return -1;

@@ -35,9 +35,6 @@ static int check_legacy(const json_t *element, size_t index, struct err *err)
 static int add_elements(struct generation *gen, const json_t *elements, struct rows *out,
                         struct err *err)
 {
-    if (elements && !json_is_null(elements) && !json_is_array(elements))
-        return err_set(err, "elements: expected a list, found %s", json_type_name(elements));
-
     for (size_t i = 0; i < json_array_size(elements); i++) {
         const json_t *element = json_array_get(elements, i);
 
@@ -65,8 +62,6 @@ static int add_yaml_elements(struct generation *gen, const json_t *text, struct 
 {
     json_auto_t *elements = NULL;
 
-    if (!json_is_string(text))
-        return err_set(err, "expected a string, found %s", json_type_name(text));
     if (yaml_read(json_str(text), &elements, err) < 0)
         return -1;
     if (!json_is_null(elements) && !json_is_array(elements))
@@ -93,7 +88,7 @@ int list_generate(struct generation *gen, const json_t *spec, struct rows *out, 
 
     if (add_elements(gen, json_at(spec, "elements"), out, err) < 0)
         return -1;
-    if (yaml && !json_is_null(yaml) && add_yaml_elements(gen, yaml, out, err) < 0)
+    if (yaml && add_yaml_elements(gen, yaml, out, err) < 0)
         return err_wrap(err, "elementsYaml");
     return 0;
 }

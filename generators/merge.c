@@ -66,20 +66,6 @@ static struct value value_of_key(const struct merging *merging, struct value row
     return value_get(row, key);
 }
 
-static int check_keys(const json_t *keys, struct err *err)
-{
-    if (json_array_size(keys) == 0)
-        return err_set(err, "mergeKeys: expected a list of one or more parameter names");
-    for (size_t i = 0; i < json_array_size(keys); i++) {
-        const json_t *key = json_array_get(keys, i);
-
-        if (!json_is_string(key))
-            return err_set(err, "mergeKeys[%zu]: expected a string, found %s", i,
-                           json_type_name(key));
-    }
-    return 0;
-}
-
 /* ---- Identities ---- */
 
 static int identify(struct merging *merging, struct value row, struct str *out, struct err *err)
@@ -179,8 +165,10 @@ int merge_generate(struct generation *gen, const json_t *spec, struct rows *out,
     automap base = { 0 };
     size_t count;
 
-    if (entry_children(spec, &children, &count, err) < 0 || check_keys(merging.keys, err) < 0)
+    if (entry_children(spec, &children, &count, err) < 0)
         return -1;
+    if (json_array_size(merging.keys) == 0)
+        return err_set(err, "mergeKeys: expected a list of one or more parameter names");
     if (run_indexed(&merging, &children[0], out, &base, err) < 0 && !generation_goes_on(gen))
         return -1;
     for (size_t i = 1; i < count; i++) {

@@ -1,4 +1,5 @@
 sources += files(
+    'canonical.c',
     'cluster_decision.c',
     'clusters.c',
     'entry.c',

@@ -55,22 +55,16 @@ void row_put_values(struct generation *gen, struct value row, struct value value
         value_put(gen->arena, row, STR("values"), values);
 }
 
-int strings_from_json(struct arena *arena, const json_t *object, struct value *out, struct err *err)
+struct value strings_from_json(struct arena *arena, const json_t *object)
 {
     struct value map = value_map(arena, TYPE_STRINGS, json_object_size(object));
     const char *key;
     json_t *value;
 
-    if (object && !json_is_null(object) && !json_is_object(object))
-        return err_set(err, "expected an object, found %s", json_type_name(object));
-    json_members(object, key, value) {
-        if (!json_is_string(value) && !json_is_null(value))
-            return err_set(err, "%s: expected a string, found %s", key, json_type_name(value));
+    json_members(object, key, value)
         value_put(arena, map, arena_copy(arena, str_of(key)),
                   value_string_copy(arena, json_str(value)));
-    }
-    *out = map;
-    return 0;
+    return map;
 }
 
 /* Only these are ever quoted: a file or a plugin may put anything in the other parameters. */

@@ -59,12 +59,11 @@ int rows_add_with_values(struct generation *gen, const json_t *spec, struct valu
                          struct rows *out, struct err *err)
 {
     const json_t *sources = json_at(spec, "values");
-    struct value values;
 
     if (!sources)
         return rows_add(gen, row, out, err);
-    if (strings_from_json(gen->arena, sources, &values, err) < 0)
-        return err_wrap(err, "values");
+
+    struct value values = strings_from_json(gen->arena, sources);
     if (render_each(gen, values, row, err) < 0) {
         autobuf place = { 0 };
 
