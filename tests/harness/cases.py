@@ -23,8 +23,6 @@ run, each set in a namespace of its own.
 """
 import functools
 import json
-import os
-import subprocess
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -32,7 +30,7 @@ from typing import Any
 
 import yaml
 
-from harness import objects, paths
+from harness import command, objects, paths
 
 NAMESPACE = "argocd"
 SPEC_KEYS = {"generators", "goTemplate", "goTemplateOptions", "templatePatch", "patches",
@@ -119,9 +117,8 @@ def run(cases: list[Case], output: str) -> dict[Case, Result]:
             if space:
                 appset["metadata"]["namespace"] = space
             Path(folder, f"{i}.json").write_text(json.dumps(appset))
-        done = subprocess.run([paths.appsetd(), "render", "-o", output, *shared.get("flags", []), "."],
-                              cwd=folder, env={**os.environ, **shared.get("env", {})},
-                              capture_output=True, text=True, timeout=300)
+        done = command.render("-o", output, *shared.get("flags", []), ".", cwd=folder,
+                              env=shared.get("env"))
 
     results = {case: Result() for case in cases}
     for line in done.stderr.split("\n")[:-1]:

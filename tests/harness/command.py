@@ -1,0 +1,17 @@
+"""Runs a command of the binary under test to its end."""
+import os
+import subprocess
+from typing import Any
+
+from harness import paths
+
+
+def appsetd(*arguments: object, env: dict[str, str] | None = None,
+            **options: Any) -> "subprocess.CompletedProcess[str]":
+    """`env` adds to the environment; `options` are those of subprocess.run()."""
+    return subprocess.run([paths.appsetd(), *map(str, arguments)], capture_output=True, text=True,
+                          env={**os.environ, **(env or {})}, timeout=300, **options)
+
+
+def render(*arguments: object, **options: Any) -> "subprocess.CompletedProcess[str]":
+    return appsetd("render", *arguments, **options)
