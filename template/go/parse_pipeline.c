@@ -46,6 +46,8 @@ static bool read_number(struct str text, struct value *out)
     uint64_t large;
     double real;
 
+    if (holds_one_of(text, "nN")) /* +inf is no literal */
+        return false;
     if (str_has_suffix(text, STR("i")))
         return read_complex(str_slice(text, 0, text.len - 1), out);
     if (strconv_parse_int(text, 0, &integer) == STRCONV_OK) {
@@ -60,7 +62,7 @@ static bool read_number(struct str text, struct value *out)
     if (!looks_real || strconv_parse_float(text, &real) != STRCONV_OK)
         return false;
     *out = value_float(real);
-    return !holds_one_of(text, "nN"); /* +inf and +infinity are no literals */
+    return true;
 }
 
 static int parse_literal(struct parser *p, struct value *out)

@@ -6,6 +6,7 @@ unit_tests = [
     'kube',
     'objects',
     'process',
+    'recorded',
     'webhook',
 ]
 
