@@ -6,6 +6,7 @@ sources += files(
     'expansion.c',
     'fields.c',
     'generation.c',
+    'git.c',
     'interpolation.c',
     'kinds.c',
     'list.c',

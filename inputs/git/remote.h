@@ -12,12 +12,12 @@
 #include "inputs/reading.h"
 #include "support/json.h"
 
-/* *out is a new reference. `*known_as` is the URL as its Secret spells it, or else `url`. */
-int git_remote_find(struct reading *reading, const char *url, const char *project, json_t **out,
+/* *out is a new reference. `*known_as` is the URL as its Secret spells it, or else `text`. */
+int git_remote_find(struct reading *reading, const char *text, const char *project, json_t **out,
                     const char **known_as, struct err *err);
 
 /* A submodule on its parent's server gets the parent's credentials, and any other its own. */
-int git_remote_of_submodule(struct reading *reading, const json_t *parent, const char *url,
+int git_remote_of_submodule(struct reading *reading, const json_t *parent, const char *text,
                             const char *project, json_t **out, struct err *err);
 
 /* The `data` of one of Argo CD's ConfigMaps, or NULL. Always NULL in the controller, which has
