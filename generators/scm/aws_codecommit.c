@@ -49,7 +49,7 @@ static const struct layout one_repo = { .picks = repo_picks };
 static const struct layout branches = { .picks = branch_picks,
                                         .paging = &paging_next_token,
                                         .items = "branches" };
-static const struct layout folder = { .picks = folder_picks, .absent_on_types = no_folder };
+static const struct layout folder = { .picks = folder_picks, .absent_on_faults = no_folder };
 
 static int connect_service(struct scm *scm, const struct aws_service *service, struct err *err)
 {

@@ -36,19 +36,18 @@ static const struct pick pull_picks[] = {
 
 static const char *const no_repo[] = { "GitRepositoryNotFoundException", NULL };
 static const char *const no_item[] = { "GitItemNotFoundException", NULL };
-static const char *const no_project[] = { "ProjectDoesNotExistWithNameException",
-                                          "ProjectDoesNotExistException", NULL };
+static const char *const no_project[] = { "The following project does not exist", NULL };
 
 #define UNPAGED .paging = &paging_none, .items = "value"
 
 static const struct layout repos = { .picks = repo_picks, UNPAGED };
-static const struct layout one_branch = { .picks = branch_picks, .absent_on_types = no_repo };
+static const struct layout one_branch = { .picks = branch_picks, .absent_on_faults = no_repo };
 static const struct layout branches = { .picks = branch_picks,
                                         UNPAGED,
-                                        .absent_on_types = no_repo };
-static const struct layout item = { .form = LAYOUT_EXISTS, .absent_on_types = no_item };
+                                        .absent_on_faults = no_repo };
+static const struct layout item = { .form = LAYOUT_EXISTS, .absent_on_faults = no_item };
 static const struct layout pulls = {
-    .picks = pull_picks, .paging = &paging_skip, .items = "value", .absent_on_types = no_project
+    .picks = pull_picks, .paging = &paging_skip, .items = "value", .absent_on_faults = no_project
 };
 
 static int connect_to(struct scm *scm, struct err *err)

@@ -38,7 +38,7 @@ struct layout {
     /* These replies to the first request give null. Any other error status is a failure. */
     bool absent_on_404;
     bool absent_on_empty;
-    const char *const *absent_on_types; /* as in struct fault; NULL-terminated */
+    const char *const *absent_on_faults; /* types, or parts of messages; NULL-terminated */
 };
 
 /* Reads one reply's body, which has no white space around it. *out is a new reference. */

@@ -128,12 +128,12 @@ static bool is_absence(const struct layout *layout, const struct http_reply *rep
         return layout->absent_on_empty && reply->body.len == 0;
     if (reply->status == 404 && layout->absent_on_404)
         return true;
-    if (reply->status / 100 != 4 || !layout->absent_on_types)
+    if (reply->status / 100 != 4 || !layout->absent_on_faults)
         return false;
 
     autofault fault = fault_read(reply);
-    for (const char *const *type = layout->absent_on_types; *type; type++)
-        if (strcmp(*type, fault.type) == 0)
+    for (const char *const *sign = layout->absent_on_faults; *sign; sign++)
+        if (strcmp(*sign, fault.type) == 0 || strstr(fault.message, *sign))
             return true;
     return false;
 }

@@ -1,5 +1,5 @@
 /* quota.h: remembers who must leave a server alone for a while, because it said so or because it
- * has stopped answering. An account is a digest of the server and the connection. */
+ * has stopped answering. A key is a digest of the server and the connection. */
 #pragma once
 #include "inputs/input_kind.h"
 #include "support/digest.h"
@@ -10,10 +10,10 @@ struct pause {
     const char *reason;
 };
 
-struct pause quota_pause(struct inputs *inputs, struct digest account);
+struct pause quota_pause(struct inputs *inputs, struct digest key);
 
 /* Learns from any reply, whole or not. True if the request was refused for a rate limit. */
-bool quota_note(struct inputs *inputs, struct digest account, const struct http_reply *reply);
+bool quota_note(struct inputs *inputs, struct digest key, const struct http_reply *reply);
 
 /* Reads the header X-RateLimit-`name` or RateLimit-`name`. */
 bool quota_header(const struct http_reply *reply, const char *name, int64_t *out);

@@ -215,8 +215,8 @@ def test_flags_that_restrict_providers(serve, generator):
     assert rows(server, generator(server), flags=flags, secret=secret)
 
 
-@pytest.mark.parametrize("kind, variable",
-                         [(GitHub, "GITHUB_TOKEN"), (GitLab, "GITLAB_TOKEN"), (Gitea, "GITEA_TOKEN")])
+@pytest.mark.parametrize("kind, variable", [
+    (GitHub, "GITHUB_TOKEN"), (GitLab, "GITLAB_TOKEN"), (Gitea, "GITEA_TOKEN")])
 def test_the_token_falls_back_to_the_environment(serve, kind, variable):
     server = serve(kind(Repo("shop")))
     assert rows(server, scm_provider(server, {"tokenRef": None}), env={variable: TOKEN})

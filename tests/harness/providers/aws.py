@@ -154,5 +154,5 @@ class CodeCommit(StandIn):
         if not entries:
             raise _exception("com.amazonaws.codecommit#FolderDoesNotExistException")
         return {"folderPath": body["folderPath"], "subModules": [], "symbolicLinks": [],
-                "files": [{"relativePath": n} for n, is_file in entries.items() if is_file],
-                "subFolders": [{"relativePath": n} for n, is_file in entries.items() if not is_file]}
+                "files": [{"relativePath": n} for n in entries if entries[n]],
+                "subFolders": [{"relativePath": n} for n in entries if not entries[n]]}

@@ -93,5 +93,5 @@ class GitLab(StandIn):
             "id": 70000 + pull.number, "iid": pull.number, "title": pull.title, "sha": pull.sha,
             "source_branch": pull.branch, "target_branch": pull.target,
             "author": {"username": pull.author}, "labels": list(pull.labels),
-        } for pull in self.project(project).pulls
-            if labels <= set(pull.labels) and state in ("all", "opened" if pull.open else "closed")])
+        } for pull in self.project(project).pulls if labels <= set(pull.labels)
+            and state in ("all", "opened" if pull.open else "closed")])

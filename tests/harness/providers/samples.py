@@ -24,7 +24,8 @@ def repos():
     return [
         Repo("shop", {"main": ["deploy/app.yaml"], "release/1.0": ["deploy/app.yaml", "frozen"]},
              labels=["eu", "web"], id=1, pulls=[
-                 Pull(7, "feature/Dark_Mode", title="Add a {{ dark }} mode", labels=("preview", "ui")),
+                 Pull(7, "feature/Dark_Mode", title="Add a {{ dark }} mode",
+                      labels=("preview", "ui")),
                  Pull(8, "bump-deps", "release/1.0", "chore: bump", "bot", labels=("preview",)),
                  Pull(9, "abandoned", open=False),
                  Pull(10, "no-labels")]),

@@ -1,0 +1,135 @@
+"""The controller and a provider: what polling costs, and that a failure deletes nothing."""
+import collections
+
+import pytest
+
+from harness import objects, paths, wait
+from harness.providers import samples
+from harness.providers.github import GitHub
+from harness.providers.model import Pull, Repo
+from harness.providers.plugin import Plugin
+from harness.providers.samples import pull_request, scm_provider
+from harness.providers.server import Reply
+
+REFRESH = "argocd.argoproj.io/application-set-refresh"
+
+
+def named(name):
+    return {"metadata": {"name": name}}
+
+
+def refresh(ns, name):
+    """Returns once the controller has read every input of the set again."""
+    ns.patch("ApplicationSet", name, {"metadata": {"annotations": {REFRESH: "true"}}})
+    wait.until(lambda: REFRESH not in ns.get("ApplicationSet", name)["metadata"].get(
+        "annotations", {}), "the refresh")
+
+
+@pytest.fixture
+def github(serve, ns):
+    ns.create(samples.token_secret())
+    return serve(GitHub())
+
+
+def test_topics_move_applications_between_clusters(ns, github, controller):
+    github.repos = [Repo("shop", labels=["deploy", "eu"]), Repo("ledger", labels=["deploy", "us"]),
+                    Repo("notes", labels=["eu"])]
+    ns.create(objects.secret("github-app", github.app_secret_data()))
+    for name, region in ("paris", "eu"), ("berlin", "eu"), ("ohio", "us"):
+        ns.create(objects.cluster_secret(name, labels={"region": region}))
+    (example,) = objects.load(paths.ROOT / "examples/providers/topics-choose-clusters.yaml")
+    ns.create(example)
+
+    apps = ns.wait_for_apps("shop-paris", "shop-berlin", "ledger-ohio")
+    assert apps["ledger-ohio"]["spec"]["destination"]["server"] == "https://ohio.example.com"
+
+    github.repos[0].labels = ["deploy", "us"]
+    github.repos[1].labels = ["deploy", "eu", "us"]
+    refresh(ns, example["metadata"]["name"])
+    ns.wait_for_apps("shop-ohio", "ledger-paris", "ledger-berlin", "ledger-ohio")
+    assert github.tokens_issued == 1
+
+
+def test_polling_an_unchanged_organisation_gets_only_304s(ns, github, start_controller):
+    controller = start_controller("--enable-github-api-metrics")
+    github.repos = [Repo("app-has", {"main": ["deploy/app.yaml"]}), Repo("app-lacks"),
+                    Repo("app-empty", {}), *(Repo(f"other-{n}") for n in range(197))]
+    filters = [{"repositoryMatch": "^app-", "pathsExist": ["deploy"]}]
+    ns.create(objects.appset("org", scm_provider(github, filters=filters, requeueAfterSeconds=1),
+                             template=named("{{.repository}}")))
+    ns.wait_for_apps("app-has")
+
+    quota, seen = github.quota, len(github.requests)
+    wait.until(lambda: len(github.requests) >= seen + 12, "two more polls")
+    assert {request.status for request in github.requests[seen:]} == {304}
+    assert github.quota == quota
+    assert controller.metric("appsetd_provider_quota_remaining", provider="github") == quota
+    assert controller.metric("appsetd_provider_requests_total", code="304") >= 6
+    assert controller.metric("argocd_github_api_requests_total", status="200",
+                             endpoint="/api/v3/orgs/acme/repos") == 3
+
+    # The last page was full and stays as it is. Commits bring the two missing paths.
+    github.repos.append(Repo("app-new", {"main": ["deploy"]}))
+    github.repos[1].branches = github.repos[2].branches = {"main": ["deploy"]}
+    ns.wait_for_apps("app-has", "app-lacks", "app-empty", "app-new")
+
+
+def test_ten_sets_cost_what_one_does(ns, github, controller):
+    github.repos = samples.repos()
+    for n in range(10):
+        ns.create(objects.appset(f"set-{n}", scm_provider(github),
+                                 template=named(f"{{{{.repository}}}}-{n}")))
+    ns.wait_for_apps(*(f"{repo.name}-{n}" for repo in github.repos for n in range(10)))
+    assert collections.Counter(request.path for request in github.requests) == {
+        "/api/v3/orgs/acme/repos": 1, "/api/v3/repos/acme/shop/branches/main": 1,
+        "/api/v3/repos/acme/ledger/branches/trunk": 1}
+
+
+def test_editing_an_application_or_a_cluster_calls_no_provider(ns, github, serve, controller):
+    github.repos = [Repo("shop")]
+    plugin = serve(Plugin({"tier": "gold"}))
+    for one in [*plugin.settings(), objects.cluster_secret("paris", labels={"in": "use"})]:
+        ns.create(one)
+    generators = [scm_provider(github), {"plugin": {"configMapRef": {"name": "plugin"}}},
+                  {"clusters": {"selector": {"matchLabels": {"in": "use"}}}}]
+    ns.create(objects.appset("all", {"matrix": {"generators": generators}},
+                             template=named("{{.repository}}-{{.tier}}-{{.name}}")))
+    ns.wait_for_apps("shop-gold-paris")
+    calls = len(github.requests), len(plugin.requests)
+
+    ns.patch("Application", "shop-gold-paris", {"spec": {"source": {"path": "edited"}}})
+    wait.until_equal(lambda: ns.apps()["shop-gold-paris"]["spec"]["source"]["path"], "app")
+    ns.patch("Secret", "cluster-paris", {"stringData": {"config": '{"bearerToken": "rotated"}'}})
+    ns.create(objects.cluster_secret("ohio", labels={"in": "use"}))
+    ns.wait_for_apps("shop-gold-paris", "shop-gold-ohio")
+    assert (len(github.requests), len(plugin.requests)) == calls
+
+
+@pytest.fixture
+def previews(ns, github, controller):
+    """A set that reads two pages of pull requests, and wants the first of each page."""
+    github.repos = [Repo("shop", pulls=[Pull(n, f"b{n}") for n in range(1, 121)])]
+    generator = pull_request(github, filters=[{"branchMatch": "^b(1|101)$"}], requeueAfterSeconds=0)
+    ns.create(objects.appset("previews", generator, template=named("pr-{{.number}}")))
+    return ns.wait_for_apps("pr-1", "pr-101")
+
+
+def test_a_failure_deletes_nothing(ns, github, controller, previews):
+    for bad, message in [(Reply(status=502), "HTTP 502"), (Reply(b"[{"), "malformed"),
+                         (Reply(status=429, headers={"Retry-After": 600}), "rate limit")]:
+        github.tamper = lambda request, _, bad=bad: request.query.get("page") == "2" and bad
+        ns.patch("ApplicationSet", "previews", {"metadata": {"annotations": {REFRESH: message}}})
+        ns.wait_for_condition("previews", "ErrorOccurred", message=message)
+    assert ns.apps(terminating=True).keys() == previews.keys()
+    assert not [write for write in controller.writes("applications") if write.verb == "delete"]
+
+
+def test_an_item_that_slips_between_two_pages_is_not_lost(ns, github, controller, previews):
+    def close_one_after_the_first_page(*_):
+        github.tamper = None
+        github.repos[0].pulls[0].open = False
+
+    github.tamper = close_one_after_the_first_page
+    refresh(ns, "previews")
+    assert ns.wait_for_apps("pr-101")["pr-101"]["metadata"]["uid"] == (
+        previews["pr-101"]["metadata"]["uid"])
