@@ -88,4 +88,4 @@ def test_a_silent_plugin_runs_into_its_time_limit(serve):
     server.tamper = lambda *_: over.wait(60) and None
     message = failure(server, plugin(), beside=server.settings(requestTimeout="1"))
     over.set()
-    assert "timed out" in message
+    assert "Timeout" in message

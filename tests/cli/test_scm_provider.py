@@ -206,7 +206,7 @@ def test_faults_of_aws_identities(serve, tmp_path):
     (GitHub, {"organization": ".."}, {}, '".." cannot be a name in a URL'),
     (GitHub, {"api": "file:///tmp"}, {}, "api: expected an http or https URL"),
     (GitHub, {"tokenRef": {"key": "other"}}, {}, 'Secret argocd/scm has no key "other"'),
-    (GitHub, {"tokenRef": {"secretName": "absent"}}, {}, "argocd/absent"),
+    (GitHub, {"tokenRef": {"secretName": "absent"}}, {}, 'tokenRef: Secret "absent" not found'),
     (GitHub, {}, {"cloneProtocol": "https-fips"}, "cloneProtocol: expected ssh or https"),
     (GitHub, {}, {"filters": [{}, {"branchMatch": "("}]}, "filters[1].branchMatch: "),
     (GitHub, {}, {"github": None}, "expected one of github, gitlab, gitea"),
