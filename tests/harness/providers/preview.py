@@ -13,6 +13,7 @@ SET_NAME = "preview"
 def _render(server, generators, beside=(), secret=None, flags=(), env=None, **spec):
     documents = [objects.appset(SET_NAME, *generators, **spec), secret or samples.token_secret(),
                  *beside]
+    # The caller's own tokens, proxies and AWS settings must not reach the binary.
     sanitizers = {name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")}
     result = subprocess.run(
         [paths.appsetd(), "render", "-o", "params", *flags, "-"], capture_output=True, text=True,
