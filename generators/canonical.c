@@ -64,7 +64,7 @@ static int read_member(struct walk *walk, const struct field_type *type, const j
     return 0;
 }
 
-/* Unknown and null members stay, so that an item with no generator can be told why. */
+/* Unknown members stay as nulls, so that an item with no generator can be told why. */
 static int read_item(struct walk *walk, const json_t *item, size_t index, json_t *result)
 {
     size_t outer = walk->place.len;
@@ -76,7 +76,7 @@ static int read_item(struct walk *walk, const json_t *item, size_t index, json_t
         json_t *member;
 
         if (!field || json_is_null(value)) {
-            json_object_set_nocheck(result, key, value);
+            json_object_set_nocheck(result, key, json_null());
             continue;
         }
         buf_format(&walk->place, "generators[%zu].%s: ", index, field->name);

@@ -8,32 +8,37 @@ struct templated_value {
     const struct text *text;
 };
 
+/* A generator or selector in the `generators` of a nested matrix or merge. */
+struct part {
+    size_t index;
+    const char *key;
+    const struct interpolation *interpolation;
+    struct part *next;
+};
+
 struct interpolation {
-    const struct tree *tree; /* all but `values` */
+    const struct tree *tree; /* all but `values` and `generators` */
     struct templated_value *values;
     size_t value_count;
+    size_t child_count;
+    struct part *parts;
     unsigned traits;
 };
 
-static bool holds_tag(const json_t *json)
+bool interpolation_is_needed(const json_t *json)
 {
     const char *key;
     json_t *member;
 
     for (size_t i = 0; i < json_array_size(json); i++) {
-        if (holds_tag(json_array_get(json, i)))
+        if (interpolation_is_needed(json_array_get(json, i)))
             return true;
     }
     json_members(json, key, member) {
-        if (strstr(key, "{{") || holds_tag(member))
+        if (strstr(key, "{{") || interpolation_is_needed(member))
             return true;
     }
     return json_is_string(json) && str_find(json_str(json), STR("{{")) >= 0;
-}
-
-bool interpolation_is_needed(const struct entry *child)
-{
-    return holds_tag(child->spec);
 }
 
 static int compile_values(struct generation *gen, struct arena *arena, const json_t *values,
@@ -56,17 +61,39 @@ static int compile_values(struct generation *gen, struct arena *arena, const jso
     return 0;
 }
 
-int interpolation_compile(struct generation *gen, struct arena *arena, const struct entry *child,
+static int compile_children(struct generation *gen, struct arena *arena, const json_t *generators,
+                            struct interpolation *interpolation, struct err *err)
+{
+    struct part **last = &interpolation->parts;
+    const char *key;
+    json_t *member;
+
+    interpolation->child_count = json_array_size(generators);
+    for (size_t i = 0; i < interpolation->child_count; i++) {
+        json_members(json_array_get(generators, i), key, member) {
+            struct part *part = *last = arena_alloc(arena, sizeof(*part));
+
+            *part = (struct part){ .index = i, .key = key };
+            if (interpolation_compile(gen, arena, member, &part->interpolation, err) < 0)
+                return err_wrap(err, "generators[%zu].%s", i, key);
+            interpolation->traits |= part->interpolation->traits;
+            last = &part->next;
+        }
+    }
+    return 0;
+}
+
+int interpolation_compile(struct generation *gen, struct arena *arena, const json_t *spec,
                           const struct interpolation **out, struct err *err)
 {
     struct interpolation *interpolation = arena_alloc(arena, sizeof(*interpolation));
-    const json_t *values = json_at(child->spec, "values");
-    json_auto_t *rest = json_copy((json_t *)child->spec);
+    json_auto_t *rest = json_copy((json_t *)spec);
 
     json_object_del(rest, "values");
-    if (compile_values(gen, arena, values, interpolation, err) < 0)
-        return -1;
-    if (tree_compile(arena, gen->dialect, &(struct tree_source){ .json = rest },
+    json_object_del(rest, "generators");
+    if (compile_values(gen, arena, json_at(spec, "values"), interpolation, err) < 0 ||
+        compile_children(gen, arena, json_at(spec, "generators"), interpolation, err) < 0 ||
+        tree_compile(arena, gen->dialect, &(struct tree_source){ .json = rest },
                      &interpolation->tree, err) < 0)
         return -1;
     interpolation->traits |= tree_traits(interpolation->tree);
@@ -91,6 +118,27 @@ static int render_value(struct generation *gen, const struct templated_value *va
 }
 
 static int render(struct generation *gen, const struct interpolation *interpolation,
+                  struct value row, json_t **out, struct err *err);
+
+static int render_children(struct generation *gen, const struct interpolation *interpolation,
+                           struct value row, json_t *spec, struct err *err)
+{
+    json_auto_t *generators = json_array();
+
+    for (size_t i = 0; i < interpolation->child_count; i++)
+        json_array_append_new(generators, json_object());
+    for (const struct part *part = interpolation->parts; part; part = part->next) {
+        json_t *member;
+
+        if (render(gen, part->interpolation, row, &member, err) < 0)
+            return err_wrap(err, "generators[%zu].%s", part->index, part->key);
+        json_object_set_new_nocheck(json_array_get(generators, part->index), part->key, member);
+    }
+    json_object_set(spec, "generators", generators);
+    return 0;
+}
+
+static int render(struct generation *gen, const struct interpolation *interpolation,
                   struct value row, json_t **out, struct err *err)
 {
     struct tmpl_run run = dialect_run(gen->dialect, &gen->scratch);
@@ -105,6 +153,8 @@ static int render(struct generation *gen, const struct interpolation *interpolat
                          err) < 0)
             return -1;
     }
+    if (interpolation->child_count > 0 && render_children(gen, interpolation, row, spec, err) < 0)
+        return -1;
     *out = json_incref(spec);
     return 0;
 }

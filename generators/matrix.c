@@ -1,5 +1,6 @@
 /* matrix.c: every combination of the children's rows. Each child after the first is rendered with
  * a row of those before it, and runs once for each different spec that this gives. */
+#include "generators/entry.h"
 #include "generators/interpolation.h"
 #include "generators/overlay.h"
 #include "support/digest.h"
@@ -82,8 +83,9 @@ static int spec_for_row(struct factor *factor, struct value row, json_t **out, s
         *out = json_share(factor->entry->spec);
         return 0;
     }
-    if (!factor->interpolation && interpolation_compile(factor->gen, &factor->arena, factor->entry,
-                                                        &factor->interpolation, err) < 0)
+    if (!factor->interpolation &&
+        interpolation_compile(factor->gen, &factor->arena, factor->entry->spec,
+                              &factor->interpolation, err) < 0)
         return -1;
     return interpolation_render(factor->gen, factor->interpolation, row, out, err);
 }
@@ -169,7 +171,7 @@ static int multiply(struct generation *gen, const struct entry *child, struct ro
                     struct err *err)
 {
     CLEANUP(factor_free)
-    struct factor factor = { gen, child, .depends_on_row = interpolation_is_needed(child) };
+    struct factor factor = { gen, child, .depends_on_row = interpolation_is_needed(child->spec) };
     autofree const struct outcome **outcomes = xcalloc(rows->count + 1, sizeof(void *));
     autorows earlier = *rows;
 
@@ -190,7 +192,7 @@ static void look_ahead(struct generation *gen, const struct entry *child)
     autorows rows = { 0 };
     struct err ignored;
 
-    if (!interpolation_is_needed(child))
+    if (!interpolation_is_needed(child->spec))
         entry_run(gen, child, &rows, &ignored);
 }
 

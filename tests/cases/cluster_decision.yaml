@@ -86,7 +86,7 @@
   error: "placements/a: status.decisions: expected a list, found nothing"
 
 - name: a decision that is no object is located
-  differs: the reference panics
+  differs: the reference panics, which also fails the pass
   objects: [*placements, {<<: *placement, status: {decisions: [us]}}]
   generators: *by-name
   error: "placements/a: status.decisions[0]: expected an object, found a string"

@@ -260,6 +260,23 @@
                 - list: {elements: [{early: "{{ .b }}", escaped: "{{ `{{ .b }}` }}"}]}
   want: [{a: x, b: xy, early: <no value>, escaped: xy}]
 
+- name: the values inside a nested later child also wait for their own rows
+  clusters: *fleet
+  goTemplate: true
+  generators:
+    - matrix:
+        generators:
+          - list: {elements: [{app: web}]}
+          - merge:
+              mergeKeys: [server]
+              generators:
+                - clusters:
+                    selector: {matchLabels: {env: dev}}
+                    values: {outer: "{{ .app }}", own: "{{ .name }}"}
+                - list: {elements: []}
+  template: {metadata: {name: "{{ .values.outer }}-{{ .values.own }}"}}
+  applications: [{metadata.name: web-us-dev}]
+
 - name: the fields of a nested matrix match in any letter case
   generators:
     - matrix:
@@ -303,7 +320,6 @@
   want: [{a: "1", b: merged, c: x, d: merged}]
 
 - name: a product past the limit is refused before it is made
-  differs: the reference has no limit
   goTemplate: true
   generators:
     - matrix:
