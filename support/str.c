@@ -43,6 +43,13 @@ ptrdiff_t str_find(struct str s, struct str needle)
     return found ? found - s.ptr : -1;
 }
 
+ptrdiff_t str_find_last(struct str s, char c)
+{
+    const char *found = s.len > 0 ? memrchr(s.ptr, c, s.len) : NULL;
+
+    return found ? found - s.ptr : -1;
+}
+
 struct str str_trim(struct str s)
 {
     size_t from = 0;

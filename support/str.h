@@ -43,6 +43,8 @@ bool str_has_prefix(struct str s, struct str prefix);
 bool str_has_suffix(struct str s, struct str suffix);
 /* The offset of the first `needle`, or -1. */
 ptrdiff_t str_find(struct str s, struct str needle);
+/* The offset of the last `c`, or -1. */
+ptrdiff_t str_find_last(struct str s, char c);
 /* Without ASCII white space at either end. */
 struct str str_trim(struct str s);
 

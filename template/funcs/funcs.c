@@ -17,6 +17,16 @@ const struct func_family func_families[] = {
     { "Floats", float_funcs },
     { "Types and conversions", conversion_funcs },
     { "JSON", json_funcs },
+    { "Regular expressions", pattern_funcs },
+    { "Encodings and checksums", encoding_funcs },
+    { "Paths", path_funcs },
+    { "URLs", url_funcs },
+    { "Dates and durations", date_funcs },
+    { "Versions", version_funcs },
+    { "Random values", random_funcs },
+    { "Passwords", password_funcs },
+    { "Keys and certificates", certificate_funcs },
+    { "Names and YAML", argocd_funcs },
     { NULL, NULL },
 };
 

@@ -53,3 +53,11 @@ const struct tmpl_func *tmpl_func_find(const struct tmpl_func *table, struct str
     }
     return NULL;
 }
+
+int tmpl_method_string(struct tmpl_call *call)
+{
+    autobuf text = { 0 };
+
+    value_print(&text, call->receiver);
+    return tmpl_return_text(call, buf_str(&text));
+}

@@ -67,6 +67,9 @@ int tmpl_return(struct tmpl_call *call, struct value result);
 int tmpl_return_text(struct tmpl_call *call, struct str text);
 PRINTF(2, 3) int tmpl_return_format(struct tmpl_call *call, const char *format, ...);
 
+/* The String method of any class that has `print`. */
+int tmpl_method_string(struct tmpl_call *call);
+
 /* Fails if `count` things of `size` bytes would pass the run's memory limit. Call it before making
  * anything that can be far larger than the arguments; the engine checks the arena afterwards. */
 int tmpl_reserve(struct tmpl_call *call, size_t count, size_t size);

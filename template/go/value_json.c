@@ -86,16 +86,10 @@ static int write_uuid(struct buf *out, struct value self, struct err *err UNUSED
     return 0;
 }
 
-static int uuid_string(struct tmpl_call *call)
-{
-    call->result = value_string(str_of(call->receiver.object.data));
-    return 0;
-}
-
 struct value value_uuid(struct arena *arena, struct str text)
 {
     static const struct tmpl_func methods[] = {
-        { "String", uuid_string, "() string", .help = "The usual text." },
+        { "String", tmpl_method_string, "() string", .help = "The usual text." },
         { 0 },
     };
     static const struct value_class class = {
