@@ -7,7 +7,8 @@ COPY build-packages.txt image/packages.txt ./
 RUN apt-get update && cat build-packages.txt packages.txt | \
     DEBIAN_FRONTEND=noninteractive xargs apt-get install -y --no-install-recommends
 COPY . .
-RUN meson setup build --strip && ninja -C build install && image/assemble.sh /image
+RUN meson setup build && ninja -C build appsetd && install -s build/appsetd /usr/local/bin/
+RUN image/assemble.sh /image
 
 FROM scratch
 COPY --from=build /image /

@@ -21,7 +21,7 @@ mapfile -t libraries < <(ldd "${programs[@]}" | grep -o '/[^ ]* (0x' | cut -d' '
 for file in "${programs[@]}" "${libraries[@]}"; do
     install -D "$file" "$root$file"
 done
-cp -a --parents "${data[@]}" "$root"
+cp -RP --parents "${data[@]}" "$root"
 rm -rf "$root"/usr/share/zoneinfo/{localtime,posix,right}
 
 ln -s git-remote-http "$root/usr/lib/git-core/git-remote-https"

@@ -91,7 +91,8 @@ class Pod(FirstProcess):
     def _env(self):
         server = urlsplit(self.api.server)
         env = dict(entry.split("=", 1) for entry in self.image.config["Env"])
-        env.update(KUBERNETES_SERVICE_HOST=server.hostname, KUBERNETES_SERVICE_PORT=str(server.port))
+        env.update(KUBERNETES_SERVICE_HOST=server.hostname,
+                   KUBERNETES_SERVICE_PORT=str(server.port))
         for variable in self.container["env"]:
             source = variable["valueFrom"]["configMapKeyRef"]
             if value := self._data(source["name"]).get(source["key"]):
