@@ -93,3 +93,25 @@ const char *json_type_name(const json_t *json)
 
     return names[json ? json_typeof(json) : JSON_NULL];
 }
+
+static void release(void *json)
+{
+    json_decref(json);
+}
+
+json_t *json_hold(struct arena *arena, json_t *json)
+{
+    arena_defer(arena, release, json);
+    return json;
+}
+
+json_t *json_with(const json_t *object, const char *key, json_t *value)
+{
+    json_t *copy = object ? json_copy((json_t *)object) : json_object();
+
+    if (value)
+        json_object_set_new_nocheck(copy, key, value);
+    else
+        json_object_del(copy, key);
+    return copy;
+}

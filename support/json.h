@@ -2,6 +2,7 @@
 #pragma once
 #include <jansson.h>
 
+#include "support/arena.h"
 #include "support/buf.h"
 #include "support/err.h"
 
@@ -38,6 +39,13 @@ static inline json_t *json_share(const json_t *json)
 {
     return json_incref((json_t *)json);
 }
+
+/* Steals `json` for as long as `arena` lasts, and returns it. */
+json_t *json_hold(struct arena *arena, json_t *json);
+
+/* A new object with the members of `object`, which may be NULL, and `value` under `key`. Steals
+ * `value`; NULL leaves the key out. */
+json_t *json_with(const json_t *object, const char *key, json_t *value);
 
 /* The keys in bytewise order, NULL-terminated. They are borrowed; the caller frees the array. */
 NONNULL_RESULT const char **json_sorted_keys(const json_t *object);

@@ -38,11 +38,6 @@ struct blueprint {
     unsigned traits;
 };
 
-static void release(void *json)
-{
-    json_decref(json);
-}
-
 /* Whether a key is anything but a field's exact name. */
 static bool has_loose_key(const struct field_type *type, const json_t *object)
 {
@@ -79,8 +74,8 @@ static int compile_literal_pins(struct arena *arena, struct blueprint *b, struct
 static int compile_template(struct arena *arena, const struct blueprint_source *source,
                             struct blueprint *b, struct err *err)
 {
-    b->template = override_merge(source->override, json_at(source->set, "spec", "template"));
-    arena_defer(arena, release, b->template);
+    b->template = json_hold(
+        arena, override_merge(source->override, json_at(source->set, "spec", "template")));
     if (!json_is_object(b->template))
         return err_set(err, "template: expected an object, not %s", json_type_name(b->template));
 
@@ -145,15 +140,14 @@ struct making {
     struct err *err;
 };
 
-/* Makes `app` the Application so far, and returns its metadata. */
+/* Makes a copy of `app` the Application so far, and returns its metadata. */
 static json_t *adopt(struct making *m, json_t *app)
 {
-    json_t *metadata = json_object_get(app, "metadata");
-    json_auto_t *before = m->app;
+    json_t *shared = json_object_get(app, "metadata");
+    json_t *metadata = shared ? json_copy(shared) : json_object();
 
-    m->app = json_copy(app);
-    metadata = metadata ? json_copy(metadata) : json_object();
-    json_object_set_new_nocheck(m->app, "metadata", metadata);
+    json_decref(m->app);
+    m->app = json_with(app, "metadata", metadata);
     return metadata;
 }
 
@@ -176,6 +170,16 @@ static int check_pin(struct making *m, const struct pin *pin, struct str expecte
         pin->parent, pin->key, mover, STR_ARG(expected), STR_ARG(actual));
 }
 
+/* Renders the template, or a part of it. An empty row gets all of it, with only its variables. */
+static int render_tree(struct making *m, const struct tree *tree, json_t **out)
+{
+    const struct blueprint *b = m->blueprint;
+
+    if (m->is_row_empty)
+        return variables_expand_json(b->template, "template", b->dialect, out, m->err);
+    return tree_render(tree, &m->run, m->row, out, m->err);
+}
+
 static int check_literal_pins(struct making *m)
 {
     static const char mover[] = "a templated or differently spelled key";
@@ -184,9 +188,7 @@ static int check_literal_pins(struct making *m)
 
     if (!b->literal_pins)
         return 0;
-    if (m->is_row_empty
-            ? variables_expand_json(b->template, "template", b->dialect, &literal, m->err) < 0
-            : tree_render(b->literal_pins, &m->run, m->row, &literal, m->err) < 0)
+    if (render_tree(m, b->literal_pins, &literal) < 0)
         return -1;
     if (check_pin(m, &project_pin, pinned_value(literal, &project_pin), mover) < 0)
         return -1;
@@ -201,18 +203,16 @@ static int render_template(struct making *m)
     const struct blueprint *b = m->blueprint;
     json_auto_t *rendered = NULL;
     json_auto_t *shaped = NULL;
+    size_t bytes_read = 0;
     const struct shaping how = {
         .root = "template",
         .warnings = b->dialect->warnings,
-        .reads_strings = true,
+        .bytes_read = &bytes_read,
         .keeps_empty = b->patches && !b->template_patch,
     };
 
-    if (m->is_row_empty
-            ? variables_expand_json(b->template, "template", b->dialect, &rendered, m->err) < 0
-            : tree_render(b->tree, &m->run, m->row, &rendered, m->err) < 0)
-        return -1;
-    if (shape(b->template_type, rendered, &how, &shaped, m->err) < 0)
+    if (render_tree(m, b->tree, &rendered) < 0 ||
+        shape(b->template_type, rendered, &how, &shaped, m->err) < 0)
         return -1;
 
     json_t *metadata = adopt(m, shaped);
@@ -236,8 +236,8 @@ static int apply_template_patch(struct making *m)
         return err_wrap(m->err, "templatePatch");
 
     /* The reference puts the project back without a word. */
-    json_t *spec = json_at(shaped, "spec") ? json_copy(json_at(shaped, "spec")) : json_object();
-    json_object_set(spec, "project", json_at(m->app, "spec", "project"));
+    json_t *spec = json_with(json_at(shaped, "spec"), "project",
+                             json_incref(json_at(m->app, "spec", "project")));
     adopt(m, shaped);
     json_object_set_new(m->app, "spec", spec);
     return 0;

@@ -45,16 +45,10 @@ struct renderer {
     struct err *err;
 };
 
-static void release(void *json)
-{
-    json_decref(json);
-}
-
 /* Steals `json`. */
 static void make_constant(struct compiler *c, struct node *node, json_t *json)
 {
-    *node = (struct node){ .constant = json };
-    arena_defer(c->arena, release, json);
+    *node = (struct node){ .constant = json_hold(c->arena, json) };
 }
 
 static bool is_dropped_literal(const struct tree *tree, const struct field_type *type,

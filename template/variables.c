@@ -368,8 +368,8 @@ static bool mentions(const json_t *json, struct str part)
     return json_is_string(json) && str_find(json_str(json), part) >= 0;
 }
 
-/* Sealing all output ends the trick of rendering a tag for a later pass, so it is done only if the
- * generators can reach a variable that could open a tag. */
+/* Sealing all output ends the trick of rendering a tag for a later pass, so it is done only if a
+ * variable could open a tag and the generators may use variables. */
 static bool could_open_tag(const json_t *generators, const struct dialect *dialect)
 {
     const char *name;
@@ -377,10 +377,9 @@ static bool could_open_tag(const json_t *generators, const struct dialect *diale
 
     json_members(dialect->variables, name, value) {
         struct str text = json_str(value);
-        if (str_find(text, STR("{{")) < 0 && !str_has_suffix(text, STR("{")))
-            continue;
-        if (mentions(generators, str_of(name)) || (dialect->go && mentions(generators, STR("env"))))
-            return true;
+        if (str_find(text, STR("{{")) >= 0 || str_has_suffix(text, STR("{")))
+            return (dialect->expands_variables && mentions(generators, STR("$"))) ||
+                   (dialect->go && mentions(generators, STR("env")));
     }
     return false;
 }

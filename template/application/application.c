@@ -23,33 +23,26 @@ static bool has_empty(const json_t *object, const char *key)
     return member && size == 0;
 }
 
-/* Replaces *object, which may be shared, by a copy without `key` if that member is empty. */
-static void drop_if_empty(json_t **object, const char *key)
+/* Replaces *object, which may be shared, as json_with() would. */
+static void change(json_t **object, const char *key, json_t *value)
 {
-    if (!has_empty(*object, key))
-        return;
-
     json_auto_t *before = *object;
-    *object = json_copy(before);
-    json_object_del(*object, key);
+
+    *object = json_with(before, key, value);
 }
 
 json_t *application_normalise_spec(const json_t *spec)
 {
+    static const char *const tools[] = { "helm", "kustomize", "directory" };
     json_t *result = json_share(spec);
-    json_auto_t *source = json_share(json_at(spec, "source"));
 
-    if (!json_at(spec, "sources")) {
-        drop_if_empty(&source, "helm");
-        drop_if_empty(&source, "kustomize");
-        drop_if_empty(&source, "directory");
+    for (size_t i = 0; i < COUNT(tools) && !json_at(spec, "sources"); i++) {
+        const json_t *source = json_at(result, "source");
+        if (has_empty(source, tools[i]))
+            change(&result, "source", json_with(source, tools[i], NULL));
     }
-    if (source != json_at(spec, "source")) {
-        json_auto_t *before = result;
-        result = json_copy(before);
-        json_object_set(result, "source", source);
-    }
-    drop_if_empty(&result, "syncPolicy");
+    if (has_empty(result, "syncPolicy"))
+        change(&result, "syncPolicy", NULL);
     return result;
 }
 
@@ -61,11 +54,8 @@ int application_shape_spec(const json_t *spec, const json_t *schema, json_t **ou
 
     if (shape(schema_spec_type(&arena, schema), spec, &how, &shaped, err) < 0)
         return -1;
-    if (*json_text_at(shaped, "project") == '\0') {
-        json_auto_t *before = shaped;
-        shaped = json_copy(before);
-        json_object_set_new(shaped, "project", json_string("default"));
-    }
+    if (*json_text_at(shaped, "project") == '\0')
+        change(&shaped, "project", json_string("default"));
     *out = application_normalise_spec(shaped);
     return 0;
 }

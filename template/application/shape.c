@@ -5,6 +5,8 @@
 #include "support/yaml.h"
 #include "template/application/path.h"
 
+#define MAX_READ_BYTES ((size_t)8 << 20)
+
 /* Each shape_* function gives a new reference, or NULL on an error. JSON null means "unset". */
 struct shaper {
     const struct shaping *how;
@@ -91,27 +93,33 @@ static bool stands_for_other_type(const struct field_type *type, const json_t *j
     return type && json_is_string(json) && (type == &raw_type || !has_kind(json, type->kind));
 }
 
-static int read_yaml(const struct field_type *type, const json_t *string, json_t **out,
-                     struct err *err)
+static int read_yaml(const struct field_type *type, const json_t *string, size_t *bytes_read,
+                     json_t **out, struct err *err)
 {
     enum field_kind kind = type->kind == FIELD_RAW ? FIELD_MAP : type->kind;
     struct str text = json_str(string);
     json_auto_t *read = NULL;
+    autobuf written = { 0 };
 
     if (yaml_read(text, &read, err) < 0)
         return err_wrap(err, "expected %s, but the text is not YAML", field_kind_name(kind));
     if (!json_is_null(read) && !has_kind(read, kind))
         return err_set(err, "expected %s, but the text reads as %s%s", field_kind_name(kind),
                        json_type_name(read), str_is(text, "<no value>") ? " (<no value>)" : "");
+    json_write(&written, read);
+    *bytes_read += written.len;
+    if (*bytes_read > MAX_READ_BYTES)
+        return err_set(err, "strings that are read as YAML give over %zu MiB",
+                       MAX_READ_BYTES >> 20);
     *out = STEAL(read);
     return 0;
 }
 
-int shape_read_string(const struct field_type *type, const json_t *json, json_t **out,
-                      struct err *err)
+int shape_read_string(const struct field_type *type, const json_t *json, size_t *bytes_read,
+                      json_t **out, struct err *err)
 {
     if (stands_for_other_type(type, json))
-        return read_yaml(type, json, out, err);
+        return read_yaml(type, json, bytes_read, out, err);
     *out = json_share(json);
     return 0;
 }
@@ -119,19 +127,18 @@ int shape_read_string(const struct field_type *type, const json_t *json, json_t 
 static json_t *shape_value(const struct shaper *s, const struct field_type *type,
                            const json_t *json, const struct path *path);
 
-/* In a list or map, Go reads null as the zero value. */
+/* In a list or map, Go reads null as the zero value. An empty string that was read stays unset. */
 static json_t *shape_item(const struct shaper *s, const struct field_type *type, const json_t *json,
                           const struct path *path)
 {
-    json_t *item = shape_value(s, type, json, path);
-
-    return json_is_null(item) ? zero_of(s, type) : item;
+    return !json || json_is_null(json) ? zero_of(s, type) : shape_value(s, type, json, path);
 }
 
 static json_t *shape_list(const struct shaper *s, const struct field_type *type, const json_t *json,
                           const struct path *path)
 {
     json_auto_t *changed = NULL;
+    size_t kept = 0;
 
     for (size_t i = 0; i < json_array_size(json); i++) {
         const struct path here = { .parent = path, .index = i };
@@ -139,11 +146,16 @@ static json_t *shape_list(const struct shaper *s, const struct field_type *type,
 
         if (!item)
             return NULL;
-        if (item == json_array_get(json, i))
+        if (!changed && item != json_array_get(json, i))
+            changed = json_copy((json_t *)json);
+        if (json_is_null(item) && json_is_string(json_array_get(json, i)))
             continue;
-        changed = changed ? changed : json_copy((json_t *)json);
-        json_array_set(changed, i, item);
+        if (changed)
+            json_array_set(changed, kept, item);
+        kept++;
     }
+    while (json_array_size(changed) > kept)
+        json_array_remove(changed, json_array_size(changed) - 1);
     return json_share(changed ? changed : json);
 }
 
@@ -263,8 +275,8 @@ static json_t *shape_value(const struct shaper *s, const struct field_type *type
 {
     json_auto_t *read = NULL;
 
-    if (s->how->reads_strings && stands_for_other_type(type, json)) {
-        if (read_yaml(type, json, &read, s->err) < 0) {
+    if (s->how->bytes_read && stands_for_other_type(type, json)) {
+        if (read_yaml(type, json, s->how->bytes_read, &read, s->err) < 0) {
             path_prepend(s->err, path);
             return NULL;
         }

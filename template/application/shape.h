@@ -6,8 +6,9 @@
 struct shaping {
     const char *root;          /* what paths in messages start with; may be NULL */
     struct warnings *warnings; /* hears of each unknown field; may be NULL */
-    bool reads_strings;        /* a string where another type is wanted is read as YAML */
     bool keeps_empty;          /* neither omits nor adds fields, as patches are still to come */
+    /* If set, a string where another type is wanted is read as by shape_read_string(). */
+    size_t *bytes_read;
 };
 
 /* Matches names without regard to case, checks types, drops nulls and unknown fields, and omits
@@ -17,9 +18,10 @@ int shape(const struct field_type *type, const json_t *json, const struct shapin
           json_t **out, struct err *err);
 
 /* *out is a new reference to `json` or, if that is a string where `type` wants something else, to
- * what it reads as in YAML: that type, or null if the text is empty. `type` may be NULL. */
-int shape_read_string(const struct field_type *type, const json_t *json, json_t **out,
-                      struct err *err);
+ * what it reads as in YAML: that type, or null if the text is empty. `type` may be NULL.
+ * Aliases can make much of little text, so the size is added to *bytes_read, which is bounded. */
+int shape_read_string(const struct field_type *type, const json_t *json, size_t *bytes_read,
+                      json_t **out, struct err *err);
 
 /* Whether Go takes it for empty: NULL, null, "", false, 0, [] or {}. */
 bool shape_is_empty(const json_t *json);

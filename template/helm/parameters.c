@@ -201,22 +201,14 @@ static json_t *carried_values(const json_t *helm, enum helm_carrying carrying,
     return has_carried ? STEAL(values) : NULL;
 }
 
-/* A new reference: a copy of `object` with `value`, which it steals, under `key`. */
-static json_t *with(const json_t *object, const char *key, json_t *value)
-{
-    json_t *copy = json_copy((json_t *)object);
-
-    json_object_set_new_nocheck(copy, key, value);
-    return copy;
-}
-
 static json_t *carried_source(const json_t *source, enum helm_carrying carrying,
                               struct warnings *warnings)
 {
     const json_t *helm = json_at(source, "helm");
     json_t *values = json_at(helm, "parameters") ? carried_values(helm, carrying, warnings) : NULL;
 
-    return values ? with(source, "helm", with(helm, "valuesObject", values)) : json_share(source);
+    return values ? json_with(source, "helm", json_with(helm, "valuesObject", values))
+                  : json_share(source);
 }
 
 json_t *helm_carry_parameters(const json_t *spec, enum helm_carrying carrying,
@@ -241,7 +233,7 @@ json_t *helm_carry_parameters(const json_t *spec, enum helm_carrying carrying,
     }
     if (hydrator) {
         json_t *dry = carried_source(json_at(hydrator, "drySource"), carrying, warnings);
-        json_object_set_new(result, "sourceHydrator", with(hydrator, "drySource", dry));
+        json_object_set_new(result, "sourceHydrator", json_with(hydrator, "drySource", dry));
     }
     return result;
 }

@@ -3,6 +3,11 @@
 #include "template/application/path.h"
 #include "template/application/shape.h"
 
+struct merging {
+    size_t *bytes_read;
+    struct err *err;
+};
+
 /* A member of an item whose fields may be spelled in any case. */
 static struct str text_of(const json_t *item, const char *name)
 {
@@ -118,17 +123,17 @@ static json_t *find_in(const struct named_list *list, const json_t *index, const
 }
 
 /* *out is a new reference, which is null to remove the member. */
-static int merge(const struct field_type *type, const json_t *base, const json_t *patch,
-                 const struct path *path, json_t **out, struct err *err);
+static int merge(const struct merging *m, const struct field_type *type, const json_t *base,
+                 const json_t *patch, const struct path *path, json_t **out);
 
-static int merge_item(struct named_list *list, const json_t *given, const struct path *path,
-                      struct err *err)
+static int merge_item(const struct merging *m, struct named_list *list, const json_t *given,
+                      const struct path *path)
 {
     json_auto_t *patch = NULL;
     json_auto_t *item = NULL;
 
-    if (shape_read_string(list->type->item, given, &patch, err) < 0)
-        return path_wrap(err, path);
+    if (shape_read_string(list->type->item, given, m->bytes_read, &patch, m->err) < 0)
+        return path_wrap(m->err, path);
     if (shape_is_empty(patch))
         return 0;
 
@@ -137,7 +142,7 @@ static int merge_item(struct named_list *list, const json_t *given, const struct
     json_t *positions = find_in(list, list->by_key, key);
 
     if (*key == '\0')
-        return path_fail(err, path, "this list merges by key, so the item needs %s",
+        return path_fail(m->err, path, "this list merges by key, so the item needs %s",
                          list->type->merge_key == MERGE_KEY_SOURCE ? "name, ref or repoURL"
                                                                    : "a name");
     if (!positions)
@@ -150,7 +155,7 @@ static int merge_item(struct named_list *list, const json_t *given, const struct
 
     /* Of several items with one name, it is the last that counts. */
     const json_t *base = positions ? json_array_get(list->items, last_position(positions)) : NULL;
-    if (merge(list->type->item, base, patch, path, &item, err) < 0)
+    if (merge(m, list->type->item, base, patch, path, &item) < 0)
         return -1;
     if (positions)
         json_array_set(list->items, last_position(positions), item);
@@ -159,8 +164,9 @@ static int merge_item(struct named_list *list, const json_t *given, const struct
     return 0;
 }
 
-static int merge_named_list(const struct field_type *type, const json_t *base, const json_t *patch,
-                            const struct path *path, json_t **out, struct err *err)
+static int merge_named_list(const struct merging *m, const struct field_type *type,
+                            const json_t *base, const json_t *patch, const struct path *path,
+                            json_t **out)
 {
     json_auto_t *items = json_array();
     json_auto_t *by_key = json_object();
@@ -171,7 +177,7 @@ static int merge_named_list(const struct field_type *type, const json_t *base, c
         append(&list, json_array_get(base, i));
     for (size_t i = 0; i < json_array_size(patch); i++) {
         const struct path here = { .parent = path, .index = i };
-        if (merge_item(&list, json_array_get(patch, i), &here, err) < 0)
+        if (merge_item(m, &list, json_array_get(patch, i), &here) < 0)
             return -1;
     }
     *out = json_array();
@@ -182,15 +188,15 @@ static int merge_named_list(const struct field_type *type, const json_t *base, c
     return 0;
 }
 
-static int merge_object(const struct field_type *type, const json_t *base, const json_t *patch,
-                        const struct path *path, json_t **out, struct err *err)
+static int merge_object(const struct merging *m, const struct field_type *type, const json_t *base,
+                        const json_t *patch, const struct path *path, json_t **out)
 {
     json_auto_t *result = json_is_object(base) ? json_copy((json_t *)base) : json_object();
     const char *key;
     json_t *value;
 
     if (json_at(patch, "$patch"))
-        return path_fail(err, path,
+        return path_fail(m->err, path,
                          "the only directive is \"$patch: delete\" on an item of a named list; "
                          "null removes a field");
     json_members(patch, key, value) {
@@ -198,8 +204,8 @@ static int merge_object(const struct field_type *type, const json_t *base, const
         const char *name = field_canonical_name(type, key);
         json_auto_t *member = NULL;
 
-        if (merge(field_member_type(type, str_of(name)), json_object_get(result, name), value,
-                  &here, &member, err) < 0)
+        if (merge(m, field_member_type(type, str_of(name)), json_object_get(result, name), value,
+                  &here, &member) < 0)
             return -1;
         if (json_is_null(member))
             json_object_del(result, name);
@@ -210,34 +216,37 @@ static int merge_object(const struct field_type *type, const json_t *base, const
     return 0;
 }
 
-static int merge(const struct field_type *type, const json_t *base, const json_t *patch,
-                 const struct path *path, json_t **out, struct err *err)
+static int merge(const struct merging *m, const struct field_type *type, const json_t *base,
+                 const json_t *patch, const struct path *path, json_t **out)
 {
     json_auto_t *read = NULL;
 
-    if (shape_read_string(type, patch, &read, err) < 0)
-        return path_wrap(err, path);
+    if (shape_read_string(type, patch, m->bytes_read, &read, m->err) < 0)
+        return path_wrap(m->err, path);
     if (json_is_object(read))
-        return merge_object(type, base, read, path, out, err);
+        return merge_object(m, type, base, read, path, out);
     if (json_is_array(read) && type && type->merge_key != MERGE_KEY_NONE)
-        return merge_named_list(type, base, read, path, out, err);
+        return merge_named_list(m, type, base, read, path, out);
     for (size_t i = 0; i < json_array_size(read); i++) {
         if (json_at(json_array_get(read, i), "$patch"))
-            return path_fail(err, path,
+            return path_fail(m->err, path,
                              "this list has no key and is replaced whole, so $patch cannot apply");
     }
     *out = STEAL(read);
     return 0;
 }
 
-int merge_apply(const struct field_type *type, const json_t *base, const json_t *patch,
-                const char *root, json_t **out, struct err *err)
+int merge_apply(const json_t *patch, struct document *document, struct err *err)
 {
-    const struct path path = { .key = root };
-    json_auto_t *result = NULL;
+    const struct merging merging = { &document->bytes_read, err };
+    const struct path path = { .key = "merge" };
+    json_t *result = NULL;
 
-    if (merge(type, base, patch, &path, &result, err) < 0)
+    if (merge(&merging, document->type, document->json, patch, &path, &result) < 0)
         return -1;
-    *out = json_share(json_is_null(result) ? base : result);
+    if (!json_is_null(result)) {
+        json_decref(document->json);
+        document->json = result;
+    }
     return 0;
 }

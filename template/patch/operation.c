@@ -207,19 +207,19 @@ static size_t depth_of(const json_t *json)
 }
 
 /* *out is a new reference to `value` as the place at `pointer` wants it, or NULL for unset. */
-static int fit(const struct document *document, struct str pointer, const json_t *value,
-               json_t **out, struct err *err)
+static int fit(struct document *document, struct str pointer, const json_t *value, json_t **out,
+               struct err *err)
 {
     const struct field_type *type = operation_type_at(document->type, pointer);
     json_auto_t *read = NULL;
     const struct shaping how = {
         .root = "value",
         .warnings = document->warnings,
-        .reads_strings = true,
+        .bytes_read = &document->bytes_read,
         .keeps_empty = true,
     };
 
-    if (shape_read_string(type, value, &read, err) < 0)
+    if (shape_read_string(type, value, how.bytes_read, &read, err) < 0)
         return err_wrap(err, "value");
     if (token_count(pointer) + depth_of(read) > MAX_NESTING)
         return err_set(err, "the result nests deeper than %d", MAX_NESTING);

@@ -1,14 +1,6 @@
 /* operation.h: the operations of a JSON Patch (RFC 6902), on a document with a field table. */
 #pragma once
-#include "support/warnings.h"
-#include "template/application/fields.h"
-
-struct document {
-    const struct field_type *type;
-    json_t *json;              /* owned; operations replace it, and never change what it shares */
-    size_t copied;             /* bytes that operations have copied or moved */
-    struct warnings *warnings; /* may be NULL */
-};
+#include "template/patch/document.h"
 
 struct operation {
     const struct operation_kind *kind;

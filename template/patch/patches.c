@@ -281,11 +281,10 @@ static int apply_step(struct patching *p, const struct step *step)
 static int apply_merge(struct patching *p, const struct tree *tree)
 {
     json_auto_t *patch = NULL;
-    json_auto_t *before = STEAL(p->document.json);
 
     if (tree_render(tree, p->run, p->row, &patch, p->err) < 0)
         return -1;
-    return merge_apply(p->document.type, before, patch, "merge", &p->document.json, p->err);
+    return merge_apply(patch, &p->document, p->err);
 }
 
 /* Checks the types after each patch, so that an error names the one at fault. */
@@ -294,7 +293,7 @@ static int settle(struct patching *p)
     json_auto_t *before = STEAL(p->document.json);
     const struct shaping how = {
         .warnings = p->document.warnings,
-        .reads_strings = true,
+        .bytes_read = &p->document.bytes_read,
         .keeps_empty = true,
     };
 
@@ -324,7 +323,7 @@ int patches_apply(const struct patches *patches, struct tmpl_run *run, struct va
     struct patching patching = {
         .run = run,
         .row = row,
-        .document = { patches->type, json_share(app), 0, patches->dialect->warnings },
+        .document = { patches->type, json_share(app), .warnings = patches->dialect->warnings },
         .err = err,
     };
 

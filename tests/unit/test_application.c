@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "support/bounds.h"
 #include "support/file.h"
 #include "support/yaml.h"
 #include "template/application/application.h"
@@ -169,6 +170,30 @@ TEST(stored_spec_is_normalised_and_left_as_it_was)
     assert_json(stored, literal);
 }
 
+static void assert_too_large(const char *template, const char *message)
+{
+    json_auto_t *set = json_pack("{s:{s:o}}", "spec", "template", json_literal(template));
+    autoarena arena = { 0 };
+    struct value row = value_map(&arena, TYPE_PLAIN, 1);
+    const size_t size = MAX_BODY_BYTES / 3;
+    const struct dialect dialect = { 0 };
+    const struct blueprint_source source = { .set = set, .dialect = &dialect };
+    const struct blueprint *blueprint = NULL;
+    json_t *app = NULL;
+    struct err err;
+
+    value_put(&arena, row, STR("a"), value_string((struct str){ arena_alloc(&arena, size), size }));
+    assert_succeeds(blueprint_compile(&arena, &source, &blueprint, &err));
+    assert_fails_with(blueprint_render(blueprint, &arena, row, &app, &err), message);
+}
+
+TEST(legacy_output_is_bounded)
+{
+    assert_too_large("{'metadata': {'name': '{{a}}{{a}}{{a}}{{a}}'}}", "name: the output is over");
+    assert_too_large("{'metadata': {'name': '{{a}}{{a}}', 'namespace': '{{a}}{{a}}'}}",
+                     "namespace: the output is over 64 MiB in all");
+}
+
 TEST(names_are_dns_subdomains)
 {
     static const char *const invalid[] = {
@@ -195,6 +220,7 @@ int main(void)
         cmocka_unit_test(newer_fields_pass_through_templates_and_patches),
         cmocka_unit_test(stored_spec_keeps_newer_fields_only_with_their_schema),
         cmocka_unit_test(stored_spec_is_normalised_and_left_as_it_was),
+        cmocka_unit_test(legacy_output_is_bounded),
         cmocka_unit_test(names_are_dns_subdomains),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
