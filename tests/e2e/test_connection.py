@@ -1,0 +1,170 @@
+"""Reaching the API server: each kind of credential, and the loss of the server itself."""
+import base64
+import json
+import subprocess
+import sys
+
+import pytest
+
+from harness import objects, wait
+from harness.namespace import ACCOUNT, Namespace
+from harness.relay import Wire
+
+pytestmark = pytest.mark.xdist_group("connection")
+
+CLUSTERS = objects.appset("fleet", {"clusters": {"selector": {"matchLabels": {"fleet": "yes"}}}})
+EXEC_VERSION = "client.authentication.k8s.io/v1"
+
+
+def member(name):
+    return objects.cluster_secret(name, labels={"fleet": "yes"})
+
+
+def certify(folder, name, subject, *options):
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
+                    "ec_paramgen_curve:prime256v1", "-nodes", "-subj", subject, "-keyout",
+                    f"{name}.key", "-out", f"{name}.crt", *options],
+                   cwd=folder, check=True, capture_output=True)
+
+
+@pytest.fixture(scope="module")
+def keys(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("keys")
+    certify(folder, "ca", "/CN=clients")
+    certify(folder, "user", "/CN=user/O=system:masters", "-CA", "ca.crt", "-CAkey", "ca.key")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def cluster(private_cluster, keys):
+    return private_cluster(flags=[f"--client-ca-file={keys / 'ca.crt'}"])
+
+
+@pytest.fixture(scope="module")
+def home(cluster):
+    ns = Namespace(cluster).install_argocd()
+    ns.create(member("one"))
+    return ns
+
+
+def write_kubeconfig(ns, folder, user, **cluster):
+    path = ns.write_kubeconfig(folder / "kubeconfig")
+    config = json.loads(path.read_text())
+    config["users"][0]["user"] = user
+    entry = config["clusters"][0]
+    entry["cluster"] = objects.merged(
+        entry["cluster"], {key.replace("_", "-"): value for key, value in cluster.items()})
+    path.write_text(json.dumps(config))
+    return path
+
+
+@pytest.fixture
+def render(appsetd, home, tmp_path):
+    """Gives the names that a set of the cluster's clusters renders to, or else the error."""
+    def run(user, *flags, **cluster):
+        done = subprocess.run(
+            [appsetd, "render", "--live", "-n", home.name, "-o", "name", *flags, "-"],
+            env={"KUBECONFIG": write_kubeconfig(home, tmp_path, user, **cluster)},
+            input=json.dumps(CLUSTERS), capture_output=True, text=True, timeout=wait.TIMEOUT)
+        assert "Sanitizer" not in done.stderr, done.stderr
+        if done.returncode != 0:
+            return done.stderr
+        return [line.split("/")[-1] for line in done.stdout.split()]
+
+    return run
+
+
+def encoded(path):
+    return base64.b64encode(path.read_bytes()).decode()
+
+
+def plugin(status_file):
+    """An exec plugin that answers with the file's content as its status."""
+    script = ("import json, sys; print(json.dumps(dict(apiVersion=sys.argv[1], "
+              "kind='ExecCredential', status=json.load(open(sys.argv[2])))))")
+    return {"exec": {"apiVersion": EXEC_VERSION, "command": sys.executable,
+                     "args": ["-c", script, EXEC_VERSION, str(status_file)]}}
+
+
+def test_tokens(render, home, tmp_path):
+    (tmp_path / "token").write_text(home.account().token + "\n")
+    assert render({"tokenFile": "token"}) == ["one"]
+    assert render({"token": "wrong"}, f"--token={home.token}") == ["one"]
+
+    refusal = render({"token": "a-wrong-token"})
+    assert "Unauthorized" in refusal and "a-wrong-token" not in refusal
+
+
+def test_client_certificates(render, keys):
+    certificate, key = keys / "user.crt", keys / "user.key"
+    assert render({"client-certificate": str(certificate), "client-key": str(key)}) == ["one"]
+    assert render({"client-certificate-data": encoded(certificate),
+                   "client-key-data": encoded(key)}) == ["one"]
+
+
+def test_exec_plugins(render, keys, tmp_path):
+    status = tmp_path / "status"
+    assert "exit status 1" in render(plugin(status))
+
+    status.write_text(json.dumps({"clientCertificateData": (keys / "user.crt").read_text(),
+                                  "clientKeyData": (keys / "user.key").read_text(),
+                                  "expirationTimestamp": "2001-01-01T00:00:00Z"}))
+    assert render(plugin(status)) == ["one"]
+
+    missing = {"apiVersion": EXEC_VERSION, "command": "no-such-login", "installHint": "Install it."}
+    assert "no such file or directory; Install it." in render({"exec": missing})
+
+
+def test_impersonation(render, home):
+    admin = {"token": home.token}
+    assert render({**admin, "as": f"system:serviceaccount:{home.name}:{ACCOUNT}"}) == ["one"]
+    assert 'User "nobody" cannot list' in render(admin, "--as=nobody")
+    assert render(admin, "--as=nobody", "--as-group=system:masters") == ["one"]
+
+
+def test_the_server_must_prove_itself(render, home, keys):
+    admin = {"token": home.token}
+    assert "certificate" in render(admin, certificate_authority=str(keys / "ca.crt"))
+    assert "certificate" in render(admin, certificate_authority=None)
+    assert "wrong.invalid" in render(admin, tls_server_name="wrong.invalid")
+    assert render(admin, tls_server_name="kubernetes.default.svc") == ["one"]
+    assert render(admin, certificate_authority=None, insecure_skip_tls_verify=True) == ["one"]
+    assert render(admin, certificate_authority=None,
+                  certificate_authority_data=encoded(home.ca_file)) == ["one"]
+
+
+def test_a_proxy(render, home, cluster):
+    with Wire(cluster, proxy=True) as proxy:
+        assert render({"token": home.token}, proxy_url=f"http://{proxy.address}") == ["one"]
+        assert len(proxy.connections) == 1
+
+
+@pytest.mark.parametrize("source", ["file", "plugin"])
+def test_a_rotated_token_is_taken_up(ns, cluster, start_controller, tmp_path, source):
+    file = tmp_path / "token"
+    user = {"tokenFile": str(file)} if source == "file" else plugin(file)
+
+    def issue(token):
+        file.write_text(token if source == "file" else json.dumps({"token": token}))
+
+    issue("a-token-that-has-expired")
+    controller = start_controller(env={"KUBECONFIG": write_kubeconfig(ns, tmp_path, user)},
+                                  ready=False)
+    controller.wait_for_log("Unauthorized")
+    issue(ns.account().token)
+    ns.create(member("one"))
+    ns.create(CLUSTERS)
+    ns.wait_for_apps("one")
+    assert "a-token-that-has-expired" not in controller.log()
+
+
+def test_the_server_restarts(ns, cluster, controller):
+    ns.create(member("one"))
+    ns.create(member("two"))
+    ns.create(CLUSTERS)
+    before = ns.wait_for_apps("one", "two")
+
+    cluster.restart_apiserver()
+    ns.delete("Secret", "cluster-two")
+    ns.create(member("three"))
+    assert ns.wait_for_apps("one", "three")["one"] == before["one"]

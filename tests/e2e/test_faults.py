@@ -1,0 +1,158 @@
+"""Lists, watches and writes, with a relay that breaks them."""
+import time
+
+import pytest
+
+from harness import objects, wait
+from harness.relay import CUT, EXPIRED, LOST, Relay, Wire
+
+NAMES = ["a", "b", "c", "d", "e"]
+
+
+def member(name, **data):
+    return objects.cluster_secret(name, labels={"fleet": "yes"}, **data)
+
+
+def is_cluster_request(seen):
+    return "cluster" in seen.query.get("labelSelector", "")
+
+
+def is_later_page(seen):
+    return is_cluster_request(seen) and "continue" in seen.query
+
+
+def cluster_requests(relay, verb):
+    return [seen for seen in relay.requests(verb, "secrets") if is_cluster_request(seen)]
+
+
+@pytest.fixture
+def fleet(ns):
+    for name in NAMES:
+        ns.create(member(name))
+    ns.create(objects.appset("fleet", {"clusters": {"selector": {"matchLabels": {"fleet": "yes"}}}}))
+
+
+@pytest.fixture
+def relay(cluster):
+    with Relay(cluster, seed=1) as relay:
+        relay.page_size = 2
+        yield relay
+
+
+@pytest.fixture
+def start_behind(ns, start_controller, tmp_path):
+    def start(between, *flags, env=None, ready=True):
+        env = {"KUBECONFIG": between.kubeconfig(ns, tmp_path), **(env or {})}
+        return start_controller(*flags, env=env, ready=ready)
+
+    return start
+
+
+def test_pages_are_followed_and_then_one_watch(ns, fleet, relay, start_behind):
+    start_behind(relay)
+    ns.wait_for_apps(*NAMES)
+    ns.create(member("f"))
+    ns.wait_for_apps(*NAMES, "f")
+    assert ["continue" in s.query for s in cluster_requests(relay, "list")] == [False, True, True]
+    assert len(cluster_requests(relay, "watch")) == 1
+
+
+def test_an_expired_continue_token_gives_way_to_one_whole_list(ns, fleet, relay, start_behind):
+    relay.fail(410, "list", when=is_later_page)
+    start_behind(relay)
+    ns.wait_for_apps(*NAMES)
+    assert "limit" not in cluster_requests(relay, "list")[-1].query
+
+
+@pytest.mark.parametrize("expiry, page_fault", [(410, 500), (EXPIRED, CUT)])
+def test_a_partial_relist_deletes_nothing(ns, fleet, relay, start_behind, expiry, page_fault):
+    controller = start_behind(relay)
+    ns.wait_for_apps(*NAMES)
+    controller.wait_until_quiet(0.2)
+    wait.until(lambda: cluster_requests(relay, "watch"))
+
+    relay.fail(expiry, "watch", when=is_cluster_request)
+    relay.fail(page_fault, "list", when=is_later_page)
+    relay.cut()
+    wait.until(lambda: relay.faults().count(page_fault) >= 2, "two lists to fail")
+    ns.delete("Secret", "cluster-a")
+    assert not relay.requests("delete", "applications")
+
+    relay.heal()
+    ns.wait_for_apps(*NAMES[1:])
+    assert {seen.name for seen in relay.requests("delete", "applications")} == {"a"}
+
+
+def test_a_cut_watch_resumes_without_a_list(ns, fleet, relay, start_behind):
+    relay.fail(CUT, "watch", times=1, when=is_cluster_request)
+    start_behind(relay)
+    ns.wait_for_apps(*NAMES)
+    ns.delete("Secret", "cluster-a")
+    ns.wait_for_apps(*NAMES[1:])
+    assert relay.faults() == [CUT]
+    assert len(cluster_requests(relay, "list")) == 3
+
+
+def test_a_silent_connection_is_left(ns, fleet, cluster, start_behind):
+    with Wire(cluster) as wire:
+        controller = start_behind(wire, "--watch-timeout=1s")
+        ns.wait_for_apps(*NAMES)
+        controller.wait_until_quiet(0.2)
+
+        wire.silence()
+        ns.create(member("f"))
+        ns.wait_for_apps(*NAMES, "f")
+        controller.stop()
+
+
+def test_all_requests_share_one_connection(ns, fleet, cluster, start_behind):
+    with Wire(cluster) as wire:
+        controller = start_behind(wire)
+        ns.wait_for_apps(*NAMES)
+        controller.stop()
+        assert len(wire.connections) == 1
+
+
+def test_throttling_is_waited_out(ns, fleet, relay, start_behind):
+    times = []
+    relay.retry_after = 1
+    relay.fail(429, "create", "applications", times=2,
+               when=lambda seen: times.append(time.monotonic()) or True)
+    controller = start_behind(relay)
+    ns.wait_for_apps(*NAMES)
+    assert time.monotonic() - times[0] >= 1
+    assert len(relay.requests("create", "applications")) == len(NAMES) + 2
+    assert controller.metric("argocd_kubectl_requests_total", method="POST", code="429") == 2
+
+
+def test_an_explicit_rate_is_obeyed(ns, fleet, relay, start_behind):
+    started = time.monotonic()
+    start_behind(relay, env={"ARGOCD_K8S_CLIENT_QPS": "10", "ARGOCD_K8S_CLIENT_BURST": "1"})
+    ns.wait_for_apps(*NAMES)
+    limited = [seen for seen in list(relay.seen) if seen.verb != "watch"]
+    assert len(limited) <= 1 + 10 * (time.monotonic() - started)
+
+
+def test_a_rotated_cluster_token_changes_nothing(ns, fleet, controller):
+    ns.wait_for_apps(*NAMES)
+    controller.wait_until_quiet(0.3)
+    passes = controller.metric("argocd_appset_reconcile_count")
+    ns.apply(member("a", config="another token"))
+    wait.stays(lambda: controller.metric("argocd_appset_reconcile_count"), passes, 0.5)
+    assert passes > 0
+
+
+def test_random_faults_end_in_agreement(ns, fleet, relay, start_behind):
+    for fault in (429, 500, CUT, LOST):
+        relay.fail(fault, "list watch create patch delete", times=4, chance=0.1)
+    relay.fail(EXPIRED, "watch", times=3, chance=0.3)
+    relay.fail(409, "patch", times=3, chance=0.3)
+    start_behind(relay)
+    first = ns.wait_for_apps(*NAMES)
+    ns.delete("Secret", "cluster-e")
+    ns.create(member("f"))
+    relay.cut()
+    last = ns.wait_for_apps(*NAMES[:-1], "f")
+    assert all(last[name]["metadata"]["uid"] == first[name]["metadata"]["uid"]
+               for name in NAMES[:-1])
+    assert len(relay.faults()) >= 3
