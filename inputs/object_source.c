@@ -99,12 +99,12 @@ static bool is_plural_of(struct str resource, struct str kind)
 
 static bool is_asked_for(const struct source *source, const json_t *object)
 {
-    const char *namespace = json_text_at(object, "metadata", "namespace");
+    const char *home = json_text_at(object, "metadata", "namespace");
     const char *api_version = json_text_at(object, "apiVersion");
 
-    if (!*namespace)
-    namespace = inputs_options(input_owner(source->input))->argo_namespace;
-    return strcmp(namespace, asked(source, "namespace")) == 0 &&
+    if (!*home)
+        home = inputs_options(input_owner(source->input))->argo_namespace;
+    return strcmp(home, asked(source, "namespace")) == 0 &&
            (!*api_version || strcmp(api_version, asked(source, "apiVersion")) == 0) &&
            (!asked_name(source) ||
             json_same(asked_name(source), json_at(object, "metadata", "name"))) &&

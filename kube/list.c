@@ -6,6 +6,8 @@
 
 #define PAGE_SIZE "500"
 #define UNPAGED_TIMEOUT_MS (10 * MINUTE_MS)
+/* The object that is cut off at the end of a batch gets scanned twice, so batches are large. */
+#define BATCH_BYTES ((size_t)256 << 10)
 
 struct kube_list {
     struct kube *kube;
@@ -91,7 +93,8 @@ static void request_page(struct kube_list *list)
         .timeout_ms = list->unpaged ? UNPAGED_TIMEOUT_MS : 0,
         .on_data = on_data,
     };
-    list->page = (struct page_stream){ .on_item = on_item, .arg = list };
+    list->page =
+        (struct page_stream){ .on_item = on_item, .arg = list, .batch_bytes = BATCH_BYTES };
     list->call = kube_send(list->kube, &request, on_page_end, list);
     if (!list->token)
         emit(list, WATCH_LIST_STARTED, STR(""));

@@ -107,7 +107,7 @@ static void scan_page(struct page_stream *page)
 int page_stream_feed(struct page_stream *page, struct str piece, struct err *err)
 {
     buf_add(&page->held, piece);
-    if (page->held.len >= MAX(PAGE_BATCH_BYTES, MIN(page->scan_at, MAX_BODY_BYTES)))
+    if (page->held.len >= MAX(page->batch_bytes, MIN(page->scan_at, MAX_BODY_BYTES)))
         scan_page(page);
     if (page->held.len >= MAX_BODY_BYTES)
         return err_set(err, "the list is malformed, or holds an object larger than 64 MiB");

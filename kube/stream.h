@@ -1,17 +1,15 @@
 /* stream.h: takes the API server's replies apart as their bytes arrive, holding little more than
- * one object. Set the callback and its argument, and leave the rest zero. After a failure, a stream
- * can only be freed. */
+ * one object. Set a struct's first group of members, and leave the rest zero. After a failure, a
+ * stream can only be freed. */
 #pragma once
 #include "support/buf.h"
 #include "support/err.h"
-
-/* The object that is cut off at the end of a batch gets scanned twice, so batches are large. */
-#define PAGE_BATCH_BYTES ((size_t)256 << 10)
 
 /* One page of a list. */
 struct page_stream {
     void (*on_item)(struct str text, void *arg);
     void *arg;
+    size_t batch_bytes; /* the least to gather before scanning */
 
     /* From the page's metadata; NULL until that has passed. */
     char *version;

@@ -196,7 +196,7 @@ static int listen_on_host(const char *host, const char *port, struct err *err)
     struct addrinfo *places;
     int status = getaddrinfo(host, port, &hints, &places);
 
-    if (status != 0)
+    if (status != 0 || !places)
         return err_set(err, "%s", gai_strerror(status));
     const struct addrinfo *chosen = places;
     while (chosen && chosen->ai_family != AF_INET)

@@ -29,7 +29,8 @@ def cluster_requests(relay, verb):
 def fleet(ns):
     for name in NAMES:
         ns.create(member(name))
-    ns.create(objects.appset("fleet", {"clusters": {"selector": {"matchLabels": {"fleet": "yes"}}}}))
+    selector = {"matchLabels": {"fleet": "yes"}}
+    ns.create(objects.appset("fleet", {"clusters": {"selector": selector}}))
 
 
 @pytest.fixture

@@ -19,15 +19,11 @@ static struct str piece_at(struct str text, size_t at, size_t step)
     return str_slice(text, at, MIN(at + step, text.len));
 }
 
-/* White space in front makes the end of the first batch fall inside the text. */
 static void read_page(struct str text, size_t step, struct buf *out)
 {
     CLEANUP(page_stream_free) struct page_stream page = { .on_item = note_item, .arg = out };
-    size_t padding = step < text.len ? PAGE_BATCH_BYTES - MIN(step, PAGE_BATCH_BYTES) : 0;
     struct err err;
 
-    memset(buf_reserve(&page.held, padding), ' ', padding);
-    buf_advance(&page.held, padding);
     for (size_t at = 0; at < text.len; at += step) {
         if (page_stream_feed(&page, piece_at(text, at, step), &err) < 0)
             return;
