@@ -26,23 +26,38 @@ int helm_carrying_read(const json_t *set, enum helm_carrying *out, struct err *e
 /* The parameters of one source on their way into its values. */
 struct carrier {
     json_t *values;
-    json_t *parents; /* has as keys the paths that some parameter reaches into */
+    json_t *parents;      /* has as keys the paths that some parameter reaches into */
+    json_t *frozen_lists; /* likewise, the lists that no more parameters may enter */
     bool may_start_lists;
     size_t gaps;
 };
 
 static void write_path(struct buf *out, const json_t *steps, size_t count)
 {
-    buf_truncate(out, 0);
     for (size_t i = 0; i < count; i++) {
         buf_add_char(out, '/');
         json_write(out, json_array_get(steps, i));
     }
 }
 
-static void note_parents(json_t *parents, const json_t *parameters)
+static bool has_path(const json_t *paths, const json_t *steps, size_t count)
 {
     autobuf path = { 0 };
+
+    write_path(&path, steps, count);
+    return json_object_get(paths, buf_text(&path)) != NULL;
+}
+
+static void add_path(json_t *paths, const json_t *steps, size_t count)
+{
+    autobuf path = { 0 };
+
+    write_path(&path, steps, count);
+    json_object_set_nocheck(paths, buf_text(&path), json_true());
+}
+
+static void note_parents(json_t *parents, const json_t *parameters)
+{
     struct err unread;
 
     for (size_t i = 0; i < json_array_size(parameters); i++) {
@@ -51,27 +66,41 @@ static void note_parents(json_t *parents, const json_t *parameters)
         if (helm_set_read_name(json_str(json_at(json_array_get(parameters, i), "name")), &steps,
                                &unread) < 0)
             continue;
-        for (size_t count = 1; count < json_array_size(steps); count++) {
-            write_path(&path, steps, count);
-            json_object_set_nocheck(parents, buf_text(&path), json_true());
-        }
+        for (size_t count = 1; count < json_array_size(steps); count++)
+            add_path(parents, steps, count);
     }
 }
 
-/* A new object from each name to the parameter that decides it: Helm reads --set-string after
- * --set, and otherwise Argo CD keeps the last. */
+/* Helm reads --set before --set-string. Within each Argo CD's order is random, so empty values,
+ * which count only in a list item that exists, may as well go last. */
+#define TURNS 4
+static int turn_of(const json_t *parameter)
+{
+    return 2 * json_is_true(json_at(parameter, "forceString")) + !json_at(parameter, "value");
+}
+
+/* A new list of the parameters that decide a value, in their turns. Of two with one name, that is
+ * the one with forceString, or else the later. */
 static json_t *deciding_parameters(const json_t *parameters)
 {
-    json_t *by_name = json_object();
+    json_auto_t *by_name = json_object();
+    json_t *ordered = json_array();
+    const char *name;
+    json_t *parameter;
 
-    for (int strings = 0; strings <= 1; strings++) {
-        for (size_t i = 0; i < json_array_size(parameters); i++) {
-            json_t *parameter = json_array_get(parameters, i);
-            if (json_is_true(json_at(parameter, "forceString")) == strings)
-                json_object_set_nocheck(by_name, json_text_at(parameter, "name"), parameter);
+    for (size_t i = 0; i < json_array_size(parameters); i++) {
+        parameter = json_array_get(parameters, i);
+        name = json_text_at(parameter, "name");
+        if (json_at(parameter, "forceString") || !json_at(by_name, name, "forceString"))
+            json_object_set_nocheck(by_name, name, parameter);
+    }
+    for (int turn = 0; turn < TURNS; turn++) {
+        json_members(by_name, name, parameter) {
+            if (turn_of(parameter) == turn)
+                json_array_append(ordered, parameter);
         }
     }
-    return by_name;
+    return ordered;
 }
 
 static json_t *child_of(const json_t *container, const json_t *step)
@@ -83,30 +112,42 @@ static json_t *child_of(const json_t *container, const json_t *step)
     return json_is_null(item) ? NULL : item;
 }
 
+/* Of the first index, or the number of steps if there is none. */
+static size_t list_position(const json_t *steps)
+{
+    size_t i = 0;
+
+    while (json_is_string(json_array_get(steps, i)))
+        i++;
+    return i;
+}
+
 /* Whether the values can take the path without a change to what Helm makes of them. */
-static int check_path(struct carrier *c, const json_t *steps, const json_t *value, struct err *err)
+static int check_path(struct carrier *c, const json_t *steps, bool is_empty, struct err *err)
 {
     const json_t *container = c->values;
-    bool is_in_list = false;
-    autobuf path = { 0 };
+    size_t list = list_position(steps);
 
-    write_path(&path, steps, json_array_size(steps));
-    if (json_object_get(c->parents, buf_text(&path)))
+    if (has_path(c->parents, steps, json_array_size(steps)))
         return err_set(err, "another parameter sets something inside it");
+    if (has_path(c->frozen_lists, steps, list))
+        return err_set(err,
+                       "its list also has an empty value, which Helm would then stop dropping");
     for (size_t i = 0; i < json_array_size(steps); i++) {
         const json_t *step = json_array_get(steps, i);
-        bool is_index = json_is_integer(step);
+        size_t index = (size_t)json_integer_value(step);
 
-        if (container && (is_index ? !json_is_array(container) : !json_is_object(container)))
+        if (container &&
+            (json_is_integer(step) ? !json_is_array(container) : !json_is_object(container)))
             return err_set(err, "the inline values have %s on its path", json_type_name(container));
-        if (is_index && !container && !is_in_list && !c->may_start_lists)
+        if (i == list && !container && !c->may_start_lists)
             return err_set(err, "it would replace a list that a value file may hold; write the "
                                 "list inline, or set the annotation to \"all\"");
-        if (is_in_list && !container && json_is_string(value) && json_string_length(value) == 0)
+        if (i > list && !container && is_empty) {
+            add_path(c->frozen_lists, steps, list);
             return err_set(err, "Helm makes no list item for an empty value");
-        if (is_index && (size_t)json_integer_value(step) > json_array_size(container))
-            c->gaps += (size_t)json_integer_value(step) - json_array_size(container);
-        is_in_list |= is_index;
+        }
+        c->gaps += index - MIN(index, json_array_size(container));
         container = child_of(container, step);
     }
     return c->gaps > MAX_GAPS ? err_set(err, "its index leaves too many gaps") : 0;
@@ -133,7 +174,7 @@ static int carry(struct carrier *c, const json_t *parameter, struct err *err)
     if (helm_set_read_name(json_str(json_at(parameter, "name")), &steps, err) < 0 ||
         helm_set_read_value(json_str(json_at(parameter, "value")),
                             json_is_true(json_at(parameter, "forceString")), &value, err) < 0 ||
-        check_path(c, steps, value, err) < 0)
+        check_path(c, steps, !json_at(parameter, "value"), err) < 0)
         return -1;
 
     size_t last = json_array_size(steps) - 1;
@@ -173,11 +214,10 @@ static json_t *carried_values(const json_t *helm, enum helm_carrying carrying,
 {
     json_auto_t *values = NULL;
     json_auto_t *parents = json_object();
-    json_auto_t *by_name = deciding_parameters(json_at(helm, "parameters"));
+    json_auto_t *frozen_lists = json_object();
+    json_auto_t *parameters = deciding_parameters(json_at(helm, "parameters"));
     struct err why;
     bool has_carried = false;
-    const char *name;
-    json_t *parameter;
 
     if (read_inline_values(helm, &values, &why) < 0) {
         warnings_add(warnings, "no Helm parameter is carried into the values: %s", why.text);
@@ -189,12 +229,14 @@ static json_t *carried_values(const json_t *helm, enum helm_carrying carrying,
     struct carrier carrier = {
         .values = values,
         .parents = parents,
+        .frozen_lists = frozen_lists,
         .may_start_lists = carrying == HELM_CARRY_ALL || !json_at(helm, "valueFiles"),
     };
-    json_members(by_name, name, parameter) {
+    for (size_t i = 0; i < json_array_size(parameters); i++) {
+        const json_t *parameter = json_array_get(parameters, i);
         if (carry(&carrier, parameter, &why) < 0)
-            warnings_add(warnings, "Helm parameter \"%s\" is not carried into the values: %s", name,
-                         why.text);
+            warnings_add(warnings, "Helm parameter \"%s\" is not carried into the values: %s",
+                         json_text_at(parameter, "name"), why.text);
         else
             has_carried = true;
     }

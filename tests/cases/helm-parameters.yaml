@@ -53,6 +53,20 @@
   applications: [{spec.source.helm.valuesObject: {inline: [a, b]}}]
   warnings: ['"filed[0]" is not carried into the values: it would replace a list']
 
+- name: an empty value is carried into a list item only where Helm could keep it
+  annotations: *carry
+  template:
+    spec:
+      source:
+        helm:
+          parameters:
+            - {name: 'env[0].value'}
+            - {name: 'env[0].name', value: A}
+            - {name: 'late[0].value'}
+            - {name: 'late[0].name', value: A, forceString: true}
+  applications: [{spec.source.helm.valuesObject: {env: [{name: A, value: ""}]}}]
+  warnings: ['"late[0].name" is not carried into the values: its list also has an empty value']
+
 - name: what cannot be carried is named
   annotations: *carry
   template:

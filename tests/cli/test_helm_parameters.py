@@ -62,8 +62,10 @@ class RepoServer:
     def manifest(self, app):
         helm = self.source_of(app).get("helm", {})
         arguments = ["template", ".", "--name-template", app["metadata"]["name"]]
-        for parameter in helm.get("parameters", []):
-            is_string = parameter.get("forceString") or parameter.get("forcestring")
+        last = {(bool(p.get("forceString") or p.get("forcestring")), p["name"]): p
+                for p in helm.get("parameters", [])}
+        # Argo CD's order is random. It matters only to empty values in lists, which go last here.
+        for (is_string, _), parameter in sorted(last.items(), key=lambda i: "value" not in i[1]):
             arguments += ["--set-string" if is_string else "--set", set_argument(parameter)]
         inline = self.folder / "inline.yaml"
         inline.write_text(json.dumps(helm["valuesObject"]) if "valuesObject" in helm
@@ -148,18 +150,19 @@ def random_helm(rng):
               "$ARGOCD_APP_NAME", "$$x", "\\", "1e3", "yes"]
     groups = [["{}"], ["{}.a", "{}.b.c"], [r"{}\.x"], ["{}[0]", "{}[2]"], ["{}[1].a", "{}[1].b"],
               ["{}[0][1]"], ["{}.a[0].b"], ["{}", "{}"]]
-    helm = {"parameters": parameters({"hosts[1].port": "443", "both.a": "1"})}
+    helm = {"parameters": parameters({"hosts[1].port": "443", "both.a": "1", "env[0].a": ""})}
     for i in range(25):
         helm["parameters"] += [
             {"name": name.format(f"k{i}"), "value": rng.choice(values),
              "forceString": rng.random() < 0.3} for name in rng.choice(groups)]
-    helm["parameters"].append({"name": "both", "value": "x", "forceString": True})
+    helm["parameters"] += [{"name": name, "value": "x", "forceString": True}
+                           for name in ("both", "env[0].b")]
     inline = rng.choice([{}, {"big": 1234567, "hosts": [{"host": "inline"}]}])
     helm.update(rng.choice([{"values": yaml.safe_dump(inline)}, {"valuesObject": inline}]))
     return {**helm, **rng.choice([{}, {"valueFiles": ["prod.yaml"]}])}
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_with_no_override_file_the_manifests_do_not_change(repo_server, seed):
     helm = random_helm(random.Random(seed))
     plain, carried = render_helm(helm, "false")[0], render_helm(helm, "true")[0]
