@@ -67,8 +67,8 @@ engine = declare_dependency(
 subdir('cli')
 appsetd = executable(
     'appsetd',
-    cli_sources,
-    dependencies: engine,
+    'cli/main.c',
+    dependencies: cli,
     implicit_include_directories: false,
     install: true,
 )

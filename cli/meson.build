@@ -6,7 +6,6 @@ cli_sources = files(
     'flag_table.c',
     'help.c',
     'init.c',
-    'main.c',
     'manual.c',
     'preview.c',
     'render.c',
@@ -17,4 +16,15 @@ cli_sources += configure_file(
     input: 'version.h.in',
     output: 'version.h',
     configuration: {'VERSION': meson.project_version()},
+)
+
+# All but main(), so that unit tests can link it too.
+cli = declare_dependency(
+    link_with: static_library(
+        'cli',
+        cli_sources,
+        dependencies: engine,
+        implicit_include_directories: false,
+    ),
+    dependencies: engine,
 )

@@ -151,6 +151,8 @@ static void keep_selected(struct generation *gen, const struct selector *selecto
         arena_reset(&gen->scratch);
     }
     rows->count = kept;
+    rows->capacity = kept + 1;
+    rows->items = xrealloc(rows->items, rows->capacity * sizeof(*rows->items));
 }
 
 int entry_run(struct generation *gen, const struct entry *entry, struct rows *out, struct err *err)

@@ -1,6 +1,7 @@
 #include "kube/selector.h"
 
 #include "kube/label.h"
+#include "support/scan.h"
 
 struct comparison {
     const char *name; /* in matchExpressions */
@@ -158,24 +159,16 @@ static size_t count_commas(struct str text)
     return count;
 }
 
-static bool take_token(struct str *rest, struct str token)
+static bool take_token(struct str *rest, const char *token)
 {
     *rest = str_trim(*rest);
-    if (!str_has_prefix(*rest, token))
-        return false;
-    *rest = str_slice(*rest, token.len, rest->len);
-    return true;
+    return scan_prefix(rest, token);
 }
 
 static struct str take_word(struct str *rest)
 {
-    struct str text = str_trim(*rest);
-    size_t end = 0;
-
-    while (end < text.len && !strchr("=!(), \t", text.ptr[end]))
-        end++;
-    *rest = str_slice(text, end, text.len);
-    return str_slice(text, 0, end);
+    *rest = str_trim(*rest);
+    return scan_until(rest, "=!(), \t");
 }
 
 static int parse_one_value(struct arena *arena, struct str *rest, struct str key, int op,
@@ -190,7 +183,7 @@ static int parse_one_value(struct arena *arena, struct str *rest, struct str key
 static int parse_value_list(struct arena *arena, struct str *rest, struct str key, int op,
                             struct term *term, struct err *err)
 {
-    ptrdiff_t end = take_token(rest, STR("(")) ? str_find(*rest, STR(")")) : -1;
+    ptrdiff_t end = take_token(rest, "(") ? str_find(*rest, STR(")")) : -1;
     struct str value;
 
     if (end < 0)
@@ -210,17 +203,17 @@ static int parse_value_list(struct arena *arena, struct str *rest, struct str ke
 /* "!" key | key [ ("=" | "==" | "!=") value | ("in" | "notin") list ] */
 static int parse_term(struct arena *arena, struct str *rest, struct term *term, struct err *err)
 {
-    if (take_token(rest, STR("!")))
+    if (take_token(rest, "!"))
         return term_start(arena, term, take_word(rest), &operators[DOES_NOT_EXIST], 0, err);
 
     struct str key = take_word(rest);
-    if (take_token(rest, STR("==")) || take_token(rest, STR("=")))
+    if (take_token(rest, "==") || take_token(rest, "="))
         return parse_one_value(arena, rest, key, IN, term, err);
-    if (take_token(rest, STR("!=")))
+    if (take_token(rest, "!="))
         return parse_one_value(arena, rest, key, NOT_IN, term, err);
-    if (take_token(rest, STR("in")))
+    if (take_token(rest, "in"))
         return parse_value_list(arena, rest, key, IN, term, err);
-    if (take_token(rest, STR("notin")))
+    if (take_token(rest, "notin"))
         return parse_value_list(arena, rest, key, NOT_IN, term, err);
     return term_start(arena, term, key, &operators[EXISTS], 0, err);
 }
@@ -231,7 +224,7 @@ int selector_from_text(struct arena *arena, struct str text, const struct select
     struct selector *selector = selector_new(arena, count_commas(text) + 1);
     struct str rest = str_trim(text);
 
-    for (bool more = rest.len > 0; more; more = take_token(&rest, STR(","))) {
+    for (bool more = rest.len > 0; more; more = take_token(&rest, ",")) {
         if (parse_term(arena, &rest, &selector->terms[selector->count++], err) < 0)
             return -1;
     }

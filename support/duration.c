@@ -1,8 +1,7 @@
 #include "support/duration.h"
 
-#include <ctype.h>
-
 #include "support/alloc.h"
+#include "support/scan.h"
 
 static const struct {
     const char *name;
@@ -11,23 +10,6 @@ static const struct {
     { "ns", 1 },       { "us", 1000 },      { "\u00b5s", 1000 },  { "\u03bcs", 1000 },
     { "ms", 1000000 }, { "s", 1000000000 }, { "m", 60000000000 }, { "h", 3600000000000 },
 };
-
-static bool is_in_number(char c)
-{
-    return c == '.' || isdigit((unsigned char)c);
-}
-
-/* Takes the characters of a number, or those that cannot be in one. */
-static struct str take_run(struct str *rest, bool of_number)
-{
-    struct str text = *rest;
-    size_t end = 0;
-
-    while (end < text.len && is_in_number(text.ptr[end]) == of_number)
-        end++;
-    *rest = str_slice(text, end, text.len);
-    return str_slice(text, 0, end);
-}
 
 static uint64_t find_unit(struct str name)
 {
@@ -53,8 +35,8 @@ static uint64_t fraction_of(struct str digits, uint64_t unit)
 /* [digits] ["." [digits]] unit */
 static bool add_term(struct str *rest, uint64_t *total)
 {
-    struct str number = take_run(rest, true);
-    uint64_t unit = find_unit(take_run(rest, false));
+    struct str number = scan_run(rest, DIGITS ".");
+    uint64_t unit = find_unit(scan_until(rest, DIGITS "."));
     ptrdiff_t point = str_find(number, STR("."));
     struct str whole = point < 0 ? number : str_slice(number, 0, (size_t)point);
     struct str fraction = point < 0 ? STR("") : str_slice(number, (size_t)point + 1, number.len);
@@ -77,8 +59,7 @@ bool duration_parse(struct str text, int64_t *nanoseconds)
     bool negative = str_has_prefix(text, STR("-"));
     uint64_t total = 0;
 
-    if (negative || str_has_prefix(text, STR("+")))
-        text = str_slice(text, 1, text.len);
+    scan_one(&text, "+-");
     if (!str_is(text, "0")) {
         do {
             if (!add_term(&text, &total))

@@ -3,7 +3,9 @@
 fuzz_targets = [
     'glob',
     'blueprint',
+    'expansion',
     'json',
+    'selector',
     'watch_stream',
     'webhook',
 ]

@@ -1,4 +1,5 @@
 unit_tests = [
+    'expansion',
     'git',
     'application',
     'http',
@@ -7,6 +8,8 @@ unit_tests = [
     'objects',
     'process',
     'recorded',
+    'selector',
+    'settings',
     'webhook',
 ]
 
@@ -16,7 +19,7 @@ foreach name : unit_tests
         executable(
             'test_' + name,
             'test_' + name + '.c',
-            dependencies: [engine, cmocka],
+            dependencies: [cli, cmocka],
             implicit_include_directories: false,
             build_by_default: false,
         ),
