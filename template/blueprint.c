@@ -27,8 +27,7 @@ struct blueprint {
 
     json_t *template; /* with the override, before variables */
     const struct tree *tree;
-    /* The pinned fields as they are literally written; NULL if no other key could stand for them.
-     */
+    /* The pinned fields as they are written, or NULL if no other key could stand for them. */
     const struct tree *literal_pins;
     const struct text *template_patch; /* may be NULL */
     const struct patches *patches;     /* may be NULL */
@@ -79,9 +78,11 @@ static int compile_template(struct arena *arena, const struct blueprint_source *
     if (!json_is_object(b->template))
         return err_set(err, "template: expected an object, not %s", json_type_name(b->template));
 
-    const struct tree_source tree = { .json = b->template,
-                                      .type = b->template_type,
-                                      .root = "template" };
+    const struct tree_source tree = {
+        .json = b->template,
+        .type = b->template_type,
+        .root = "template",
+    };
     if (tree_compile(arena, b->dialect, &tree, &b->tree, err) < 0)
         return -1;
     b->traits |= tree_traits(b->tree);

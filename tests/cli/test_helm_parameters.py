@@ -7,7 +7,7 @@ import subprocess
 import pytest
 import yaml
 
-from harness import objects, paths
+from harness import command, objects, paths
 
 ANNOTATION = "appsetd/helm-parameters-as-values"
 BUILD_VARIABLES = {"ARGOCD_APP_NAME": "web", "$": "$"}
@@ -87,8 +87,7 @@ def repo_server(tmp_path):
 
 def render(appset):
     """The last Application, and the warnings."""
-    result = subprocess.run([paths.appsetd(), "render", "-o", "json", "-"], text=True, check=True,
-                            input=json.dumps(appset), capture_output=True)
+    result = command.render("-o", "json", "-", input=json.dumps(appset), check=True)
     return json.loads(result.stdout)["items"][-1], result.stderr
 
 

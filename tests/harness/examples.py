@@ -1,4 +1,6 @@
 """The files of examples/ and the Applications that they are expected to give."""
+from pathlib import Path
+
 from harness import objects
 from harness.paths import ROOT
 
@@ -6,7 +8,7 @@ FOLDER = ROOT / "examples"
 NAMES = sorted(path.stem for path in FOLDER.glob("*.yaml"))
 
 
-def path(name):
+def path(name: str) -> Path:
     return FOLDER / f"{name}.yaml"
 
 
