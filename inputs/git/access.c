@@ -11,9 +11,7 @@
 #define REDACTED "***"
 
 /* git runs this in a shell, and only for the server that it is configured for. */
-#define CREDENTIAL_HELPER                                                                          \
-    "!f() { printf 'username=%s\\npassword=%s\\n' \"$APPSETD_USERNAME\" \"$APPSETD_PASSWORD\"; "   \
-    "}; f"
+#define CREDENTIAL_HELPER "!f() { printf 'password=%s\\n' \"$APPSETD_PASSWORD\"; }; f"
 
 /* All that git inherits when it does not run as the user. */
 static const char *const inherited[] = {
@@ -250,6 +248,20 @@ static bool has_line_break(struct str s)
     return s.len > 0 && strcspn(s.ptr, "\r\n") < s.len;
 }
 
+/* The user's own helpers, if any, come first and are told the name. */
+static void set_helper(struct environment *env, const struct login *login)
+{
+    const struct git_url *url = &env->access->url;
+    autofree char *section =
+        xformat("credential.%.*s%.*s", STR_ARG(url->prefix), STR_ARG(url->address));
+    autofree char *username = str_dup(login->username);
+    autofree char *password = str_dup(login->password);
+
+    configure(env, arena_format(env->arena, "%s.username", section).ptr, username);
+    configure(env, arena_format(env->arena, "%s.helper", section).ptr, CREDENTIAL_HELPER);
+    set(env, "APPSETD_PASSWORD", password);
+}
+
 /* A header saves the request that the server would refuse, but git would send it on to wherever it
  * is redirected. A credential helper is asked for each server anew. */
 static int set_login(struct environment *env, struct err *err)
@@ -265,11 +277,7 @@ static int set_login(struct environment *env, struct err *err)
         buf_add_text(&header, "Authorization: Basic ");
         add_basic(&header, &login);
     } else if (login.username.len) {
-        struct str key = arena_format(env->arena, "credential.%.*s%.*s.helper",
-                                      STR_ARG(access->url.prefix), STR_ARG(access->url.address));
-        configure(env, key.ptr, CREDENTIAL_HELPER);
-        set(env, "APPSETD_USERNAME", arena_copy(env->arena, login.username).ptr);
-        set(env, "APPSETD_PASSWORD", arena_copy(env->arena, login.password).ptr);
+        set_helper(env, &login);
     }
     if (has_line_break(buf_str(&header)) || has_line_break(login.username) ||
         (access->redirected && has_line_break(login.password)))

@@ -24,6 +24,7 @@ static const struct symptom {
       "a private CA belongs in the ConfigMap argocd-tls-certs-cm" },
     { "SSL certificate problem", GIT_UNREACHABLE,
       "a private CA belongs in the ConfigMap argocd-tls-certs-cm" },
+    { "No user exists for uid", GIT_UNREACHABLE, "ssh needs an entry for it in /etc/passwd" },
     { "unable to access", GIT_UNREACHABLE, NULL },
     { "Could not read from remote repository", GIT_UNREACHABLE, NULL },
     { "fatal: repository '", GIT_UNREACHABLE, NULL },

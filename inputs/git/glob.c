@@ -237,6 +237,8 @@ static size_t alternative_end(struct str pattern, size_t at)
 
 struct alternatives {
     struct arena *arena;
+    unsigned flags;
+    size_t choices; /* alternatives taken besides the first of their braces */
     struct str *items;
     size_t count;
     size_t capacity;
@@ -247,8 +249,6 @@ static int expand(struct alternatives *found, struct str pattern, struct err *er
     size_t open = glob_find(pattern, "{}", 0);
 
     if (open == pattern.len) {
-        if (found->count == GLOB_MAX_ALTERNATIVES)
-            return err_set(err, "the braces give over %d patterns", GLOB_MAX_ALTERNATIVES);
         VECTOR_PUSH(found, arena_copy(found->arena, pattern));
         return 0;
     }
@@ -263,6 +263,10 @@ static int expand(struct alternatives *found, struct str pattern, struct err *er
         autobuf chosen = { 0 };
 
         end = alternative_end(pattern, at + 1);
+        if (at > open && ++found->choices == GLOB_MAX_ALTERNATIVES)
+            return err_set(err, "the braces give over %d patterns", GLOB_MAX_ALTERNATIVES);
+        if (at + 1 == close && (found->flags & GLOB_DOUBLESTAR))
+            break;
         buf_add(&chosen, str_slice(pattern, 0, open));
         buf_add(&chosen, str_slice(pattern, at + 1, end));
         buf_add(&chosen, str_slice(pattern, close + 1, pattern.len));
@@ -272,10 +276,10 @@ static int expand(struct alternatives *found, struct str pattern, struct err *er
     return 0;
 }
 
-int glob_expand(struct arena *arena, struct str pattern, const struct str **out, size_t *count,
-                struct err *err)
+int glob_expand(struct arena *arena, struct str pattern, unsigned flags, const struct str **out,
+                size_t *count, struct err *err)
 {
-    struct alternatives found = { .arena = arena };
+    struct alternatives found = { .arena = arena, .flags = flags };
     size_t braces = 0;
 
     if (glob_check(pattern, 0, err) < 0)

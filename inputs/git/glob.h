@@ -10,9 +10,10 @@
 enum glob_flag {
     GLOB_CROSS_SLASH = 1 << 0, /* `*` and `?` match a slash too */
     GLOB_FOLD_CASE = 1 << 1,
-    GLOB_GIT = 1 << 2,      /* git's: bytes, not code points; []a] and [[:alpha:]] */
-    GLOB_GO = 1 << 3,       /* path.Match's: [!a] is no negation, and [a-] is malformed */
-    GLOB_OPEN_END = 1 << 4, /* the subject is only the start: could the whole still match? */
+    GLOB_GIT = 1 << 2,        /* git's: bytes, not code points; []a] and [[:alpha:]] */
+    GLOB_GO = 1 << 3,         /* path.Match's: [!a] is no negation, and [a-] is malformed */
+    GLOB_OPEN_END = 1 << 4,   /* the subject is only the start: could the whole still match? */
+    GLOB_DOUBLESTAR = 1 << 5, /* {a,} is only a, though {,a} is also nothing */
 };
 
 /* `flags` is a union of enum glob_flag. A malformed pattern matches nothing. */
@@ -29,8 +30,8 @@ size_t glob_find(struct str text, const char *stops, unsigned flags);
 
 /* Checks a pattern that may hold {a,b}, and gives the patterns without braces that it stands for.
  * They live in `arena`. */
-int glob_expand(struct arena *arena, struct str pattern, const struct str **out, size_t *count,
-                struct err *err);
+int glob_expand(struct arena *arena, struct str pattern, unsigned flags, const struct str **out,
+                size_t *count, struct err *err);
 
 /* Drops empty and "." components and resolves "..". False if that leads above the start. */
 bool glob_clean_path(struct arena *arena, struct str path, struct str *out);

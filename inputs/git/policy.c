@@ -32,7 +32,7 @@ static int url_matches(struct str pattern, struct str url, struct err *err)
     const struct str *alternatives;
     size_t count;
 
-    if (glob_expand(&arena, pattern, &alternatives, &count, err) < 0)
+    if (glob_expand(&arena, pattern, 0, &alternatives, &count, err) < 0)
         return -1;
     for (size_t i = 0; i < count; i++)
         if (glob_match(alternatives[i], url, GLOB_CROSS_SLASH))

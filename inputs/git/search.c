@@ -1,7 +1,7 @@
 #include "inputs/git/search.h"
 
-#include "inputs/git/kinds.h"
 #include "inputs/git/pathspec.h"
+#include "support/bounds.h"
 #include "support/map.h"
 
 /* Links and submodules can make a small repository look endless. */
@@ -49,7 +49,7 @@ static int descend(struct walk *walk, const struct git_node *node, struct err *e
 {
     buf_add_text(&walk->path, walk->path.len ? "/" : "");
     buf_add(&walk->path, git_node_name(node));
-    if (++walk->steps > MAX_STEPS || git_tree_arena(walk->tree)->used > GIT_MAX_TOTAL_BYTES)
+    if (++walk->steps > MAX_STEPS || git_tree_arena(walk->tree)->used > MAX_BODY_BYTES)
         return err_set(err, "too many paths to search; do links lead in a circle?");
     if (walk->path.len >= GIT_MAX_PATH)
         return err_set(err, "a path is longer than %d bytes", GIT_MAX_PATH);
@@ -244,7 +244,7 @@ static int match_doublestar(struct walk *walk, struct str text, struct err *err)
     struct str pattern;
     size_t count;
 
-    if (glob_expand(arena, text, &alternatives, &count, err) < 0)
+    if (glob_expand(arena, text, GLOB_DOUBLESTAR, &alternatives, &count, err) < 0)
         return -1;
     for (size_t i = 0; i < count; i++) {
         if (!glob_clean_path(arena, alternatives[i], &pattern))

@@ -18,7 +18,7 @@ static void check_braces(struct arena *arena, struct str pattern)
     size_t count;
     struct err err;
 
-    if (glob_expand(arena, pattern, &alternatives, &count, &err) < 0)
+    if (glob_expand(arena, pattern, GLOB_DOUBLESTAR, &alternatives, &count, &err) < 0)
         return;
     for (size_t i = 0; i < count; i++)
         if (alternatives[i].len > pattern.len)

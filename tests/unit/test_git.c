@@ -64,10 +64,10 @@ TEST(malformed_patterns_are_explained)
     assert_fails_with(glob_check(STR("apps/[a"), GLOB_GO, &err), "the [ at offset 5");
     assert_fails_with(glob_check(STR("[a-]"), GLOB_GO, &err), "character class");
     assert_fails_with(glob_check(STR("a\\"), GLOB_GO, &err), "backslash");
-    assert_fails_with(glob_expand(&arena, STR("{a,b"), &found, &count, &err), "pair up");
-    assert_fails_with(glob_expand(&arena, STR("a}"), &found, &count, &err), "pair up");
+    assert_fails_with(glob_expand(&arena, STR("{a,b"), 0, &found, &count, &err), "pair up");
+    assert_fails_with(glob_expand(&arena, STR("a}"), 0, &found, &count, &err), "pair up");
     assert_fails_with(
-        glob_expand(&arena, STR("{,}{,}{,}{,}{,}{,}{,}{,}{,}{,}{,}"), &found, &count, &err),
+        glob_expand(&arena, STR("{,}{,}{,}{,}{,}{,}{,}{,}{,}{,}{,}"), 0, &found, &count, &err),
         "over 1024");
     assert_fails_with(pathspec_parse(&arena, STR(":(attr:x)a"), &spec, &err), "\"attr:x\"");
     assert_fails_with(pathspec_parse(&arena, STR("a/../.."), &spec, &err), "out of the repository");
