@@ -6,8 +6,10 @@ import shutil
 import socket
 import ssl
 import subprocess
+import tempfile
 import threading
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -15,6 +17,7 @@ from urllib.parse import urlsplit
 from harness import objects, wait
 from harness.ports import free_port
 
+SSHD = shutil.which("sshd", path=os.environ["PATH"] + ":/usr/sbin")
 ENV = {"PATH": os.environ["PATH"], "HOME": "/dev/null", "GIT_CONFIG_NOSYSTEM": "1",
        "GIT_AUTHOR_NAME": "Test", "GIT_AUTHOR_EMAIL": "test@example.com",
        "GIT_COMMITTER_NAME": "Test", "GIT_COMMITTER_EMAIL": "test@example.com"}
@@ -90,10 +93,10 @@ class Repository:
 
 
 class Signer:
-    """An OpenPGP key in a home of its own. Its path must be short enough for a socket."""
+    """An OpenPGP key in a home of its own, for use in a with statement."""
 
-    def __init__(self, home):
-        self.env = {"GNUPGHOME": str(home)}
+    def __init__(self):
+        self.env = {"GNUPGHOME": tempfile.mkdtemp()}  # A short path, as it holds a socket.
         self.gpg("--passphrase=", "--quick-generate-key", "test@example.com", "ed25519", "sign")
         listing = self.gpg("--with-colons", "--list-keys").splitlines()
         self.fingerprint = next(line for line in listing if line.startswith("fpr")).split(":")[9]
@@ -103,8 +106,12 @@ class Signer:
     def gpg(self, *arguments):
         return run("gpg", "--batch", *arguments, env=self.env)
 
-    def close(self):
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
         run("gpgconf", "--kill", "gpg-agent", env=self.env)
+        shutil.rmtree(self.env["GNUPGHOME"], ignore_errors=True)
 
 
 def basic(username, password):
@@ -131,6 +138,7 @@ class Request:
     authorization: str
     body: bytes
     sent: int = 0  # bytes in the reply
+    arrived: float = field(default_factory=time.monotonic)
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -214,9 +222,9 @@ class HttpServer:
         return [request for request in self.requests if "/info/refs" in request.path]
 
     def fetches(self):
-        return [request for request in self.requests if request.body and b"ls-refs" not in request.body]
+        return [r for r in self.requests if r.body and b"ls-refs" not in r.body]
 
-    def close(self):
+    def stop(self):
         self._server.shutdown()
         self._server.server_close()
 
@@ -242,9 +250,8 @@ class SshServer:
                     f"AuthorizedKeysFile={self.root}/user.pub", "StrictModes=no", "PidFile=none",
                     "PasswordAuthentication=no", "KbdInteractiveAuthentication=no",
                     "AcceptEnv=GIT_PROTOCOL", "LogLevel=ERROR", f"SetEnv=HOME={self.root}"]
-        sshd = shutil.which("sshd", path=os.environ["PATH"] + ":/usr/sbin")
         self._process = subprocess.Popen(
-            [sshd, "-D", "-e", "-f", "/dev/null", *(f"-o{setting}" for setting in settings)])
+            [SSHD, "-D", "-e", "-f", "/dev/null", *(f"-o{setting}" for setting in settings)])
         wait.until(self._listens, "sshd")
 
     def _listens(self):
@@ -258,6 +265,6 @@ class SshServer:
         repository.commit(files)
         return repository
 
-    def close(self):
+    def stop(self):
         self._process.terminate()
         self._process.wait()
