@@ -13,7 +13,7 @@ void regex_free(struct regex *regex);
 /* 1 if it matches anywhere in `subject`, 0 if not, -1 past the work limit. */
 int regex_matches(const struct regex *regex, struct str subject, struct err *err);
 
-/* Whether RE2 takes the pattern. One that it takes may still be too large to compile. */
+/* False if the syntax is at fault, and true for a pattern that is only too large to compile. */
 bool regex_is_valid(struct str pattern);
 
 /* Work is counted in steps of some tens of nanoseconds. */

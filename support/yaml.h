@@ -6,6 +6,9 @@
  * with or without a BOM. An error starts with "line L, column C: ". */
 int yaml_read(struct str text, json_t **out, struct err *err);
 
+/* The same, for a caller with a budget: *aliased_bytes is about the memory that aliases took. */
+int yaml_read_counting(struct str text, json_t **out, size_t *aliased_bytes, struct err *err);
+
 /* Where the nodes of a text's documents stand in it. */
 struct yaml_places;
 
@@ -48,5 +51,6 @@ struct yaml_duplicate {
 /* All of them, borrowed from `places`. */
 const struct yaml_duplicate *yaml_duplicates(const struct yaml_places *places, size_t *count);
 
-/* One document with its final newline, byte for byte as sigs.k8s.io/yaml marshals it. */
+/* One document with its final newline, byte for byte as sigs.k8s.io/yaml marshals it. More than
+ * MAX_BODY_BYTES is an error. */
 int yaml_write(struct buf *out, const json_t *json, struct err *err);

@@ -96,7 +96,8 @@ bool regex_is_valid(struct str pattern)
     CLEANUP(translation_free) struct translation translation = { 0 };
     struct err ignored;
 
-    return pattern.len > MAX_PATTERN_BYTES || regex_translate(pattern, &translation, &ignored) == 0;
+    return pattern.len > MAX_PATTERN_BYTES ||
+           regex_translate(pattern, &translation, &ignored) == 0 || translation.too_deep;
 }
 
 size_t regex_compile_steps(const struct regex *regex)

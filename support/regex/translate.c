@@ -5,7 +5,7 @@
 #include "support/utf8.h"
 
 #define MAX_COUNT 1000 /* RE2's, also for the product of nested counts */
-#define MAX_GROUP_DEPTH 1000
+#define MAX_GROUP_DEPTH 100
 #define MAX_JOINS 255 /* PCRE2's highest callout number */
 #define UNBOUNDED (-1)
 
@@ -159,7 +159,8 @@ static int translate_group(struct translator *t, struct scope *outer, const char
     *operand = start_operand(t, outer);
 
     struct scope inner = { .flags = flags, .folding = outer->folding, .copies = 1 };
-    if (++t->depth > MAX_GROUP_DEPTH)
+    t->out->too_deep = ++t->depth > MAX_GROUP_DEPTH;
+    if (t->out->too_deep)
         return err_set(t->err, "groups are nested more than %d deep", MAX_GROUP_DEPTH);
     emit(t, opening);
     if (translate_scope(t, &inner) < 0)

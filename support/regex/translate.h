@@ -15,6 +15,7 @@ struct group_name {
 
 struct translation {
     struct buf pattern;
+    bool too_deep; /* the fault is our limit, not the syntax */
     unsigned joins;
     unsigned longest_count; /* the highest n of any x{n} */
     size_t folded;          /* the code points whose other case PCRE2 must look up */

@@ -12,6 +12,7 @@
 /* What all the aliases of one text may stand for. */
 #define MAX_ALIASED_NODES 400000
 #define MAX_ALIASED_BYTES MAX_BODY_BYTES
+#define BYTES_PER_NODE 128
 
 struct reader {
     struct yaml_places *places;
@@ -327,19 +328,45 @@ static bool read_as_json(struct str source, json_t *documents)
     return true;
 }
 
-static int read_stream(struct str text, size_t most, json_t **out, struct yaml_places **places,
-                       struct err *err)
+/* Reads up to `most` documents. `reader->places` is made if it is wanted, and is the caller's. */
+static int read_stream(struct reader *reader, struct str text, size_t most, bool with_places,
+                       json_t *documents)
 {
     autobuf source = { 0 };
+
+    if (source_decode(&source, text, reader->err) < 0)
+        return -1;
+    reader->places = with_places ? places_create(buf_str(&source)) : NULL;
+    if (read_documents(reader, buf_str(&source), most, documents) == 0)
+        return 0;
+    return read_as_json(buf_str(&source), documents) ? 0 : -1;
+}
+
+int yaml_read_counting(struct str text, json_t **out, size_t *aliased_bytes, struct err *err)
+{
+    struct reader reader = { .err = err };
     json_auto_t *documents = json_array();
 
-    if (source_decode(&source, text, err) < 0)
+    if (read_stream(&reader, text, 1, false, documents) < 0)
         return -1;
+    *out = json_array_size(documents) > 0 ? json_incref(json_array_get(documents, 0)) : json_null();
+    *aliased_bytes = reader.aliased_bytes + reader.aliased_nodes * BYTES_PER_NODE;
+    return 0;
+}
 
-    struct reader reader = { .places = places ? places_create(buf_str(&source)) : NULL,
-                             .err = err };
-    if (read_documents(&reader, buf_str(&source), most, documents) < 0 &&
-        !read_as_json(buf_str(&source), documents)) {
+int yaml_read(struct str text, json_t **out, struct err *err)
+{
+    size_t ignored;
+
+    return yaml_read_counting(text, out, &ignored, err);
+}
+
+int yaml_read_all(struct str text, json_t **out, struct yaml_places **places, struct err *err)
+{
+    struct reader reader = { .err = err };
+    json_auto_t *documents = json_array();
+
+    if (read_stream(&reader, text, SIZE_MAX, places != NULL, documents) < 0) {
         yaml_places_free(reader.places);
         return -1;
     }
@@ -347,19 +374,4 @@ static int read_stream(struct str text, size_t most, json_t **out, struct yaml_p
         *places = reader.places;
     *out = json_incref(documents);
     return 0;
-}
-
-int yaml_read(struct str text, json_t **out, struct err *err)
-{
-    json_auto_t *documents = NULL;
-
-    if (read_stream(text, 1, &documents, NULL, err) < 0)
-        return -1;
-    *out = json_array_size(documents) > 0 ? json_incref(json_array_get(documents, 0)) : json_null();
-    return 0;
-}
-
-int yaml_read_all(struct str text, json_t **out, struct yaml_places **places, struct err *err)
-{
-    return read_stream(text, SIZE_MAX, out, places, err);
 }

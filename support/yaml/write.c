@@ -79,7 +79,7 @@ static bool emit_scalar(yaml_emitter_t *emitter, struct str text, yaml_scalar_st
 {
     yaml_event_t event;
 
-    return text.len <= INT32_MAX &&
+    return text.len <= MAX_BODY_BYTES &&
            yaml_scalar_event_initialize(&event, NULL, NULL, (yaml_char_t *)text.ptr, (int)text.len,
                                         true, true, style) &&
            yaml_emitter_emit(emitter, &event);
@@ -177,21 +177,33 @@ static bool emit_document(yaml_emitter_t *emitter, const json_t *json)
     return yaml_emitter_emit(emitter, &event);
 }
 
-static int on_output(void *out, unsigned char *bytes, size_t size)
+struct output {
+    struct buf *buf;
+    size_t written;
+};
+
+/* Indentation can make the text far larger than the value. */
+static int on_output(void *arg, unsigned char *bytes, size_t size)
 {
-    buf_add(out, (struct str){ (const char *)bytes, size });
-    return true;
+    struct output *output = arg;
+
+    buf_add(output->buf, (struct str){ (const char *)bytes, size });
+    output->written += size;
+    return output->written <= MAX_BODY_BYTES;
 }
 
 int yaml_write(struct buf *out, const json_t *json, struct err *err)
 {
     CLEANUP(yaml_emitter_delete) yaml_emitter_t emitter;
+    struct output output = { out, 0 };
 
     if (!yaml_emitter_initialize(&emitter))
         abort();
-    yaml_emitter_set_output(&emitter, on_output, out);
+    yaml_emitter_set_output(&emitter, on_output, &output);
     yaml_emitter_set_unicode(&emitter, true);
-    if (!emit_document(&emitter, json))
-        return err_set(err, "%s", emitter.problem ? emitter.problem : "a string is too long");
-    return 0;
+    if (emit_document(&emitter, json))
+        return 0;
+    if (emitter.problem && emitter.error != YAML_WRITER_ERROR)
+        return err_set(err, "%s", emitter.problem);
+    return err_set(err, "the YAML would be larger than %zu MiB", MAX_BODY_BYTES >> 20);
 }

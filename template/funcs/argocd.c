@@ -7,6 +7,7 @@
 /* What a byte of dense YAML costs while it is read. */
 #define YAML_STEPS_PER_BYTE 2
 #define YAML_MEMORY_PER_BYTE 32
+#define ALIASED_BYTES_PER_STEP 16
 
 static int fn_normalize(struct tmpl_call *call)
 {
@@ -38,10 +39,13 @@ static int fn_slugify(struct tmpl_call *call)
 
 static int read_yaml(struct tmpl_call *call, struct str text, json_t **out)
 {
+    size_t aliased_bytes;
+
     if (tmpl_reserve(call, text.len, YAML_MEMORY_PER_BYTE) < 0 ||
-        tmpl_charge(call, text.len * YAML_STEPS_PER_BYTE) < 0)
+        tmpl_charge(call, text.len * YAML_STEPS_PER_BYTE) < 0 ||
+        yaml_read_counting(text, out, &aliased_bytes, call->err) < 0)
         return -1;
-    return yaml_read(text, out, call->err);
+    return tmpl_charge(call, aliased_bytes / ALIASED_BYTES_PER_STEP);
 }
 
 /* The value is written as JSON and read back as YAML, as in the reference. That shows: U+0085 is a

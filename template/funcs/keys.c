@@ -5,6 +5,7 @@
 #include <openssl/pem.h>
 
 #define MAX_KEY_BITS 8192
+#define MAX_KEY_DER_BYTES 5120 /* what such an RSA key needs */
 #define READ_STEPS (TMPL_MAX_STEPS / 500)
 
 int openssl_fail(struct tmpl_call *call, const char *what)
@@ -134,11 +135,14 @@ EVP_PKEY *key_read(struct tmpl_call *call, struct str text)
     CLEANUP(pem_free) struct pem pem = { 0 };
     EVP_PKEY *key = NULL;
 
-    if (tmpl_charge(call, READ_STEPS) < 0)
-        return NULL;
-    /* An RSA key's DER has some 4.6 bits for each of its own. This bounds the work on any key. */
-    if (pem_read(text, &pem) && pem.size <= MAX_KEY_BITS * 5 / 8)
+    if (pem_read(text, &pem) && pem.size <= MAX_KEY_DER_BYTES) {
+        /* This pays for signing with it too. */
+        if (tmpl_charge(call, READ_STEPS + (size_t)(pem.size * pem.size / 8)) < 0)
+            return NULL;
         key = decode_key(&pem);
+    }
+    if (key && EVP_PKEY_get_bits(key) > MAX_KEY_BITS)
+        EVP_PKEY_free(STEAL(key));
     return keep(call, key, on_free_key,
                 "the key is not an unencrypted PEM private key of at most 8192 bits");
 }

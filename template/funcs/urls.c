@@ -208,6 +208,22 @@ static int fn_url_parse(struct tmpl_call *call)
     return tmpl_return(call, map);
 }
 
+/* Sprig reads it as part of a URL, so an unescaped "/", "?" or "#" ends it. */
+static int add_userinfo(struct buf *out, struct str userinfo, struct err *err)
+{
+    CLEANUP(url_free) struct url url = { 0 };
+    autobuf text = { 0 };
+
+    buf_add_text(&text, "any://");
+    buf_add(&text, userinfo);
+    buf_add_text(&text, "@host");
+    if (read_url(&url, buf_str(&text), err) < 0)
+        return -1;
+    buf_add(out, buf_str(&url.parts[USERINFO]));
+    buf_add_text(out, out->len > 0 ? "@" : "");
+    return 0;
+}
+
 /* `user` is escaped, and ends in "@" if there is one. */
 static void write_hierarchy(struct buf *out, const struct str *parts, struct str user)
 {
@@ -240,9 +256,8 @@ static int fn_url_join(struct tmpl_call *call)
         if (tmpl_charge(call, parts[i].len) < 0)
             return -1;
     }
-    if (read_userinfo(&user, parts[USERINFO], call->err) < 0)
+    if (add_userinfo(&user, parts[USERINFO], call->err) < 0)
         return -1;
-    buf_add_text(&user, user.len > 0 ? "@" : "");
 
     buf_add(&url, parts[SCHEME]);
     buf_add_text(&url, parts[SCHEME].len > 0 ? ":" : "");

@@ -8,6 +8,9 @@ fuzz_targets = [
     'selector',
     'watch_stream',
     'webhook',
+    'regex',
+    'semver',
+    'yaml',
 ]
 
 foreach name : fuzz_targets

@@ -11,6 +11,9 @@ unit_tests = [
     'selector',
     'settings',
     'webhook',
+    'crypto',
+    'regex',
+    'yaml',
 ]
 
 foreach name : unit_tests

@@ -130,7 +130,7 @@ static int64_t number_of(enum layout_field field, const struct civil *civil)
 {
     const int64_t numbers[FIELD_COUNT] = {
         [FIELD_YEAR] = civil->year,
-        [FIELD_SHORT_YEAR] = MAX(civil->year, 0) % 100,
+        [FIELD_SHORT_YEAR] = imaxabs(civil->year % 100),
         [FIELD_MONTH] = civil->month,
         [FIELD_DAY] = civil->day,
         [FIELD_YEAR_DAY] = civil->year_day,
