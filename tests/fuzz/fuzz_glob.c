@@ -44,6 +44,8 @@ static void check_url(struct str text, struct str path)
     struct git_url child;
     struct err err;
 
+    if (strlen(normal) > text.len)
+        abort();
     if (git_url_parse(text, &parent, &err) < 0 || parent.scheme == GIT_LOCAL)
         return;
     autofree char *resolved = git_url_resolve(&parent, str_of(relative));

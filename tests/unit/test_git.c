@@ -8,30 +8,30 @@
 TEST(wildcards_follow_their_dialect)
 {
     static const struct {
-        unsigned flags;
         const char *pattern;
         const char *text;
+        unsigned flags;
         bool matches;
     } cases[] = {
-        { GLOB_GO, "apps/*", "apps/web", true },
-        { GLOB_GO, "apps/*", "apps/web/base", false },
-        { GLOB_GO, "apps/**", "apps/web/base", false },
-        { GLOB_GO, "a?b", "a/b", false },
-        { GLOB_GO, "a[^x]b", "a/b", true },
-        { GLOB_GO, "caf?", "café", true },
-        { GLOB_GO, "[!a]", "b", false },
-        { GLOB_GO, "[!a]", "!", true },
-        { GLOB_GO, "\\*", "*", true },
-        { GLOB_GO, "[c-a]", "c", false },
-        { GLOB_GO | GLOB_OPEN_END, "apps/*/base", "apps/web/", true },
-        { GLOB_GO | GLOB_OPEN_END, "apps/*", "apps/web/", false },
-        { 0, "[!a]", "b", true },
-        { 0, "[a-]", "-", true },
-        { GLOB_GIT, "caf?", "café", false },
-        { GLOB_GIT, "[]a]", "]", true },
-        { GLOB_GIT, "[[:digit:]x]", "7", true },
-        { GLOB_GIT, "[[:nothing:]]", "n", false },
-        { GLOB_GIT | GLOB_CROSS_SLASH, "*.json", "a/b.json", true },
+        { "apps/*", "apps/web", GLOB_GO, true },
+        { "apps/*", "apps/web/base", GLOB_GO, false },
+        { "apps/**", "apps/web/base", GLOB_GO, false },
+        { "a?b", "a/b", GLOB_GO, false },
+        { "a[^x]b", "a/b", GLOB_GO, true },
+        { "caf?", "café", GLOB_GO, true },
+        { "[!a]", "b", GLOB_GO, false },
+        { "[!a]", "!", GLOB_GO, true },
+        { "\\*", "*", GLOB_GO, true },
+        { "[c-a]", "c", GLOB_GO, false },
+        { "apps/*/base", "apps/web/", GLOB_GO | GLOB_OPEN_END, true },
+        { "apps/*", "apps/web/", GLOB_GO | GLOB_OPEN_END, false },
+        { "[!a]", "b", 0, true },
+        { "[a-]", "-", 0, true },
+        { "caf?", "café", GLOB_GIT, false },
+        { "[]a]", "]", GLOB_GIT, true },
+        { "[[:digit:]x]", "7", GLOB_GIT, true },
+        { "[[:nothing:]]", "n", GLOB_GIT, false },
+        { "*.json", "a/b.json", GLOB_GIT | GLOB_CROSS_SLASH, true },
     };
 
     for (size_t i = 0; i < COUNT(cases); i++)
