@@ -49,6 +49,10 @@ static void add_objects(const struct loader *loader, const struct document_file 
     for (size_t i = 0; i < json_array_size(items); i++)
         add_objects(loader, file, json_array_get(items, i),
                     is_list ? str_slice(kind, 0, kind.len - strlen("List")) : STR(""));
+    if (!str_is(kind, SET_KIND) && json_at(json, "spec", "generators") &&
+        json_at(json, "spec", "template"))
+        report(SEVERITY_WARNING, file->name, line_of(file, json),
+               "ignored: this looks like a set, but its kind is \"%s\", not " SET_KIND, kind.ptr);
     if (kind.len > 0 && !is_list)
         add_object(loader, file, json);
 }
@@ -105,14 +109,29 @@ static int add_text(const struct loader *loader, const char *name, struct str te
     return 0;
 }
 
+/* What may be in a file that does not parse, and is then the likely cause. */
+static const struct {
+    const char *sign;
+    const char *advice;
+} hints[] = {
+    { ".Values", "for a Helm template, pass the output of `helm template`" },
+    { ".Release", "for a Helm template, pass the output of `helm template`" },
+    { "\n<<<<<<< ", "the file holds a merge conflict" },
+    { "```", "remove the Markdown fences" },
+    { "\u00a0", "the file holds a no-break space, which YAML takes for a letter" },
+    { "// ", "neither JSON nor YAML has // comments" },
+    { ": {{", "a value that starts with {{ needs quotes" },
+};
+
 static int explain_unreadable(const char *name, struct str text, struct err *err)
 {
     struct err cause = *err;
-    bool is_helm = str_find(text, STR(".Values")) >= 0 || str_find(text, STR(".Release")) >= 0;
 
-    return err_set(err, "%s: %s%s", name, cause.text,
-                   is_helm ? " (if this is a Helm template, pass the output of `helm template`)"
-                           : "");
+    for (size_t i = 0; i < COUNT(hints); i++) {
+        if (str_find(text, str_of(hints[i].sign)) >= 0)
+            return err_set(err, "%s: %s (hint: %s)", name, cause.text, hints[i].advice);
+    }
+    return err_wrap(err, "%s", name);
 }
 
 static int add_file(const struct loader *loader, const char *path, struct err *err)
@@ -150,9 +169,9 @@ static int add_found_file(const struct loader *loader, const char *path, struct 
     return 0;
 }
 
-static bool has_manifest_name(struct str name)
+static bool has_manifest_name(const char *name)
 {
-    const char *dot = strrchr(name.ptr, '.');
+    const char *dot = strrchr(name, '.');
 
     return str_equal_fold(str_of(dot), STR(".yaml")) || str_equal_fold(str_of(dot), STR(".yml")) ||
            str_equal_fold(str_of(dot), STR(".json"));
@@ -182,7 +201,7 @@ static int add_folder_entry(const struct loader *loader, const char *folder, con
                "skipped: for the sets of a Helm chart, pass the output of `helm template`");
         return 0;
     }
-    if (has_manifest_name(str_of(name)) && stat(path, &status) == 0 && S_ISREG(status.st_mode))
+    if (has_manifest_name(name) && stat(path, &status) == 0 && S_ISREG(status.st_mode))
         return add_found_file(loader, path, err);
     return 0;
 }

@@ -205,17 +205,19 @@ static int configure_log(const struct settings *settings, struct err *err)
     return err_set(err, "--loglevel: expected debug, info, warn or error, found \"%s\"", level.ptr);
 }
 
-static int read_scm_root_ca(struct settings *settings, struct err *err)
+/* The reference also starts without the file, which may be an optional mount. */
+static void read_scm_root_ca(struct settings *settings)
 {
     struct generator_options *options = &settings->controller.generators;
     autobuf text = { 0 };
+    struct err err;
 
     if (!options->scm_root_ca_path)
-        return 0;
-    if (file_read(options->scm_root_ca_path, &text, err) < 0)
-        return err_wrap(err, "--scm-root-ca-path");
-    options->scm_root_ca = arena_copy(&settings->arena, buf_str(&text)).ptr;
-    return 0;
+        return;
+    if (file_read(options->scm_root_ca_path, &text, &err) < 0)
+        log_error("--scm-root-ca-path is ignored: %s", err.text);
+    else
+        options->scm_root_ca = arena_copy(&settings->arena, buf_str(&text)).ptr;
 }
 
 int settings_apply(struct settings *settings, struct err *err)
@@ -226,5 +228,6 @@ int settings_apply(struct settings *settings, struct err *err)
         log_warning("%s", settings->notices.items[i]);
     for (size_t i = 0; i < settings->without_effect.count; i++)
         log_info("%s has no effect in " PROGRAM, settings->without_effect.items[i]);
-    return read_scm_root_ca(settings, err);
+    read_scm_root_ca(settings);
+    return 0;
 }

@@ -128,25 +128,13 @@ static int generate(struct generation *gen, const struct entry *entry, struct ro
     return entry->kind->generate(gen, spec, out, err);
 }
 
-static bool lookup_parameter(struct str key, struct str *text, void *flat)
-{
-    struct value value = value_get(*(struct value *)flat, key);
-
-    if (value.kind != VALUE_STRING)
-        return false;
-    *text = value.string;
-    return true;
-}
-
 static void keep_selected(struct generation *gen, const struct selector *selector,
                           struct rows *rows)
 {
     size_t kept = 0;
 
     for (size_t i = 0; i < rows->count; i++) {
-        struct value flat = flatten(&gen->scratch, rows->items[i]);
-
-        if (selector_matches(selector, lookup_parameter, &flat))
+        if (flat_row_matches(flatten(&gen->scratch, rows->items[i]), selector))
             rows->items[kept++] = rows->items[i];
         arena_reset(&gen->scratch);
     }

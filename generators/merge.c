@@ -19,16 +19,6 @@ static void merging_free(struct merging *merging)
 
 /* ---- Merge keys ---- */
 
-static void add_pointer_token(struct buf *out, struct str token)
-{
-    for (size_t i = 0; i < token.len; i++) {
-        if (token.ptr[i] == '~' && i + 1 < token.len && strchr("01", token.ptr[i + 1]))
-            buf_add_char(out, token.ptr[++i] == '0' ? '~' : '/');
-        else
-            buf_add_char(out, token.ptr[i]);
-    }
-}
-
 static struct value member_or_item(struct value container, struct str token)
 {
     int64_t index;
@@ -42,17 +32,15 @@ static struct value member_or_item(struct value container, struct str token)
 /* Legacy rows are flat, so there /values/region also finds the key "values.region". */
 static struct value value_at_pointer(struct value row, struct str pointer, bool is_flat)
 {
-    struct str rest = str_slice(pointer, 1, pointer.len);
     struct value value = row;
     autobuf dotted = { 0 };
-    struct str token;
+    autobuf token = { 0 };
 
-    while (str_split(&rest, '/', &token)) {
+    while (pointer.len > 0) {
+        json_pointer_next(&pointer, &token);
+        value = member_or_item(value, buf_str(&token));
         buf_add_char(&dotted, '.');
-
-        size_t start = dotted.len;
-        add_pointer_token(&dotted, token);
-        value = member_or_item(value, str_slice(buf_str(&dotted), start, dotted.len));
+        buf_add(&dotted, buf_str(&token));
     }
     if (value.kind == VALUE_MISSING && is_flat)
         return value_get(row, str_slice(buf_str(&dotted), 1, dotted.len));

@@ -115,3 +115,18 @@ json_t *json_with(const json_t *object, const char *key, json_t *value)
         json_object_del(copy, key);
     return copy;
 }
+
+void json_pointer_next(struct str *pointer, struct buf *token)
+{
+    size_t at = 1;
+
+    buf_truncate(token, 0);
+    for (; at < pointer->len && pointer->ptr[at] != '/'; at++) {
+        struct str rest = str_slice(*pointer, at, pointer->len);
+        bool is_slash = str_has_prefix(rest, STR("~1"));
+
+        buf_add(token, is_slash ? STR("/") : str_slice(rest, 0, 1));
+        at += is_slash || str_has_prefix(rest, STR("~0"));
+    }
+    *pointer = str_slice(*pointer, at, pointer->len);
+}

@@ -23,6 +23,9 @@ bool json_same(const json_t *a, const json_t *b);
 #define json_at(json, ...) json_at_path((json), (const char *const[]){ __VA_ARGS__, NULL })
 json_t *json_at_path(const json_t *json, const char *const *keys);
 
+/* Takes the first token off a JSON Pointer, which starts with "/", and unescapes it. */
+void json_pointer_next(struct str *pointer, struct buf *token);
+
 /* The string at that path, or "" if there is none. */
 #define json_text_at(json, ...) json_text(json_at((json), __VA_ARGS__))
 NONNULL_RESULT const char *json_text(const json_t *json);

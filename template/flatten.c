@@ -54,3 +54,18 @@ struct value flatten(struct arena *arena, struct value row)
     flatten_into(arena, flat, row);
     return flat;
 }
+
+static bool look_up(struct str key, struct str *text, void *flat)
+{
+    struct value value = value_get(*(struct value *)flat, key);
+
+    if (value.kind != VALUE_STRING)
+        return false;
+    *text = value.string;
+    return true;
+}
+
+bool flat_row_matches(struct value flat, const struct selector *selector)
+{
+    return selector_matches(selector, look_up, &flat);
+}

@@ -1,5 +1,6 @@
 /* flatten.h: a row as dotted keys and strings, as selectors and legacy templates see it. */
 #pragma once
+#include "kube/selector.h"
 #include "template/go/value.h"
 
 /* Puts the leaves of the map `row` in the map `flat`: maps and []any become dotted keys (a.b.0),
@@ -9,3 +10,6 @@ void flatten_into(struct arena *arena, struct value flat, struct value row);
 
 /* The same in a new map[string]any. */
 struct value flatten(struct arena *arena, struct value row);
+
+/* Whether a result of flatten() passes the selector. */
+bool flat_row_matches(struct value flat, const struct selector *selector);

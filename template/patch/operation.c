@@ -8,22 +8,6 @@
 /* What an operation does at the end of its pointer. */
 enum edit { EDIT_ADD, EDIT_REPLACE, EDIT_REMOVE };
 
-/* Takes the first token off `*pointer`, which starts with "/", and unescapes it. */
-static void next_token(struct str *pointer, struct buf *token)
-{
-    size_t at = 1;
-
-    buf_truncate(token, 0);
-    for (; at < pointer->len && pointer->ptr[at] != '/'; at++) {
-        struct str rest = str_slice(*pointer, at, pointer->len);
-        bool is_slash = str_has_prefix(rest, STR("~1"));
-
-        buf_add(token, is_slash ? STR("/") : str_slice(rest, 0, 1));
-        at += is_slash || str_has_prefix(rest, STR("~0"));
-    }
-    *pointer = str_slice(*pointer, at, pointer->len);
-}
-
 static size_t token_count(struct str pointer)
 {
     size_t count = 0;
@@ -60,7 +44,7 @@ const struct field_type *operation_type_at(const struct field_type *type, struct
     autobuf token = { 0 };
 
     while (type && pointer.len > 0) {
-        next_token(&pointer, &token);
+        json_pointer_next(&pointer, &token);
         type = type_under(type, buf_str(&token));
     }
     return type;
@@ -101,7 +85,7 @@ static int find(const struct document *document, struct str pointer, const json_
     while (pointer.len > 0) {
         size_t index = 0;
 
-        next_token(&pointer, &token);
+        json_pointer_next(&pointer, &token);
         const char *key = field_canonical_name(type, buf_text(&token));
         if (json_is_array(json) && read_index(buf_str(&token), json, false, &index, err) < 0)
             return -1;
@@ -179,7 +163,7 @@ static json_t *edited(const struct editing *e, const struct field_type *type, co
     json_auto_t *copy = json_copy((json_t *)json);
     int status;
 
-    next_token(&pointer, &token);
+    json_pointer_next(&pointer, &token);
     if (json_is_array(json))
         status = edit_list(e, type, copy, buf_str(&token), pointer);
     else if (json_is_object(json))

@@ -217,18 +217,11 @@ struct patching {
     struct err *err;
 };
 
-static bool look_up_label(struct str key, struct str *value, void *arg)
+static bool row_matches(struct patching *p, const struct selector *selector)
 {
-    struct patching *p = arg;
-
     if (p->flat_row.kind == VALUE_MISSING)
         p->flat_row = flatten(p->run->arena, p->row);
-
-    struct value found = value_get(p->flat_row, key);
-    if (found.kind != VALUE_STRING)
-        return false;
-    *value = found.string;
-    return true;
+    return flat_row_matches(p->flat_row, selector);
 }
 
 static int render_text(struct patching *p, const struct text *text, const char *key,
@@ -243,7 +236,7 @@ static int is_chosen(struct patching *p, const struct patch *patch, bool *out)
 {
     autobuf text = { 0 };
 
-    *out = !patch->selector || selector_matches(patch->selector, look_up_label, p);
+    *out = !patch->selector || row_matches(p, patch->selector);
     if (!*out || !patch->when)
         return 0;
     if (render_text(p, patch->when, "when", &text) < 0)
