@@ -36,7 +36,6 @@ struct flag {
     size_t offset; /* in struct settings */
     const char *help;
 
-    char letter;
     const char *env;
     const char *initial;    /* the default, as a user would write it */
     const char *value_name; /* if the type's says too little; FILE and DIR complete as such */
@@ -47,6 +46,7 @@ struct flag {
     int64_t least;
     int64_t most;
 
+    char letter;        /* of the short form */
     bool has_no_effect; /* accepted for the reference's sake; there is no field */
 };
 

@@ -44,7 +44,7 @@ void help_add_flag_text(struct buf *out, const struct flag *flag)
         buf_format(out, " (default %s)", flag->initial);
 }
 
-/* Gives whether it printed a variable without the prefix that most have. */
+/* Gives whether it abbreviated the name of a variable. */
 static bool print_flag(const struct flag *flag)
 {
     bool shows_env = flag->name && flag->env;

@@ -64,6 +64,24 @@ static int read_member(struct walk *walk, const struct field_type *type, const j
     return 0;
 }
 
+/* An item with no generator at all gets an error instead, when it is run. */
+static void warn_of_strays(struct walk *walk, const json_t *item, size_t index)
+{
+    bool has_generator = false;
+    const char *key;
+    json_t *value;
+
+    json_members(item, key, value)
+        has_generator |= json_is_object(value) && strcmp(key, "selector") != 0;
+    json_members(item, key, value) {
+        if (has_generator && !field_find(&generator_type, str_of(key)))
+            warnings_add(
+                walk->warnings,
+                "%sgenerators[%zu].%s: ignored, since it stands beside the generator, not in it",
+                buf_text(&walk->place), index, key);
+    }
+}
+
 /* Unknown members stay as nulls, so that an item with no generator can be told why. */
 static int read_item(struct walk *walk, const json_t *item, size_t index, json_t *result)
 {
@@ -85,6 +103,7 @@ static int read_item(struct walk *walk, const json_t *item, size_t index, json_t
         buf_truncate(&walk->place, outer);
         json_object_set_new(result, field->name, member);
     }
+    warn_of_strays(walk, result, index);
     return 0;
 }
 

@@ -84,11 +84,11 @@ static int read_selector(struct arena *arena, const json_t *json, const struct s
     json_auto_t *corrected = NULL;
 
     if (json_at(json, "matchLabels", SECRET_TYPE_LABEL)) {
-        json = corrected = json_deep_copy(json);
-        json_object_set_new(json_at(json, "matchLabels"), SECRET_TYPE_LABEL,
+        corrected = json_deep_copy(json);
+        json_object_set_new(json_at(corrected, "matchLabels"), SECRET_TYPE_LABEL,
                             json_string("cluster"));
     }
-    if (selector_from_json(arena, json, SELECTOR_LABELS, out, err) < 0)
+    if (selector_from_json(arena, corrected ? corrected : json, SELECTOR_LABELS, out, err) < 0)
         return err_wrap(err, "selector");
     return 0;
 }

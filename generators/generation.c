@@ -15,7 +15,7 @@ static bool is_cancelled(const struct generation *gen)
 
 static size_t max_rows(const struct generation *gen)
 {
-    return (size_t)gen->options->max_applications;
+    return (size_t)MIN(gen->options->max_applications, INT32_MAX);
 }
 
 void generation_finish(struct generation *gen)

@@ -46,6 +46,13 @@
   want: []
   warnings: [element, '"elements"']
 
+- name: a field that is indented too little is a warning
+  generators:
+    - list: {elements: [{name: a}]}
+      values: {tier: gold}
+  want: [{name: a}]
+  warnings: ["generators[0].values: ignored, since it stands beside the generator"]
+
 - name: a post selector's values may be any text
   generators:
     - list: {elements: [{url: "https://a b"}, {url: other}]}
