@@ -29,7 +29,9 @@ void help_add_flag_name(struct buf *out, const struct flag *flag)
     const char *value = flag_value_name(flag);
 
     if (!flag->name) {
-        buf_format(out, "%s=%s", flag->env, value ? value : "true|false");
+        buf_add_text(out, flag->env);
+        if (!flag->has_no_effect)
+            buf_format(out, "=%s", value ? value : "true|false");
         return;
     }
     if (flag->letter)

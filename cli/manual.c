@@ -12,6 +12,8 @@ static void print_line(const char *font, const char *text)
     for (; *text; text++) {
         if (*text == '-')
             fputs("\\-", stdout);
+        else if (*text == '_')
+            fputs("_\\:", stdout); /* a long name may break here */
         else if (*text == '\\')
             fputs("\\e", stdout);
         else
