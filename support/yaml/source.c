@@ -1,8 +1,10 @@
 #include "support/yaml/source.h"
 
+#include "support/scan.h"
 #include "support/utf8.h"
 
 #define BOM 0xFEFF
+#define MAX_TAG_DIRECTIVE_BYTES 1024
 
 enum encoding { UTF8, UTF16_LITTLE, UTF16_BIG, UTF32 };
 
@@ -112,6 +114,26 @@ struct str source_line(struct str source, size_t line)
     while (end < rest.len && break_length(rest, end) == 0)
         end++;
     return str_slice(rest, 0, end);
+}
+
+int source_check_directives(struct str source, struct err *err)
+{
+    size_t total = 0;
+
+    for (struct str rest = source; str_find(rest, STR("%TAG")) >= 0;) {
+        size_t at = (size_t)(rest.ptr - source.ptr + str_find(rest, STR("%TAG")));
+        struct str line = source_line(str_slice(source, at, source.len), 1);
+
+        /* The last byte of each kind of line break. */
+        if (at == 0 || char_in(source.ptr[at - 1], "\n\r\x85\xA8\xA9"))
+            total += line.len;
+        if (total > MAX_TAG_DIRECTIVE_BYTES) {
+            err_write(err, "%%TAG directives have at most %d bytes", MAX_TAG_DIRECTIVE_BYTES);
+            return source_locate(err, source_place_at(source, at));
+        }
+        rest = str_slice(source, at + line.len, source.len);
+    }
+    return 0;
 }
 
 struct yaml_place source_place_at(struct str source, size_t offset)

@@ -5,6 +5,9 @@
 /* Appends `text` as UTF-8, without the BOMs that start its lines. */
 int source_decode(struct buf *out, struct str text, struct err *err);
 
+/* Refuses many or long %TAG directives, on which libyaml takes quadratic time. */
+int source_check_directives(struct str source, struct err *err);
+
 /* From the start of a line (counted from 1) to the end of the text. */
 struct str source_from_line(struct str source, size_t line);
 /* That line alone, without its break. */

@@ -22,3 +22,6 @@ extern const struct tmpl_func random_funcs[];
 extern const struct tmpl_func password_funcs[];
 extern const struct tmpl_func certificate_funcs[];
 extern const struct tmpl_func argocd_funcs[];
+
+/* What `semver` gives. */
+extern const struct value_class version_pointer_class;

@@ -9,8 +9,9 @@
 enum key_kind { KEY_RSA_2048, KEY_RSA_4096, KEY_DSA, KEY_ECDSA, KEY_ED25519 };
 
 EVP_PKEY *key_generate(struct tmpl_call *call, enum key_kind kind);
-EVP_PKEY *key_read(struct tmpl_call *call, struct str pem);
-X509 *certificate_read(struct tmpl_call *call, struct str pem);
+/* Both read the first PEM block of `text`. */
+EVP_PKEY *key_read(struct tmpl_call *call, struct str text);
+X509 *certificate_read(struct tmpl_call *call, struct str text);
 /* An empty one. */
 X509 *certificate_create(struct tmpl_call *call);
 

@@ -76,7 +76,7 @@ static int fn_htpasswd(struct tmpl_call *call)
 
 static const char *const character_classes[] = {
     ['C'] = CAPITAL_CONSONANTS,
-    ['a'] = ALPHABETIC,
+    ['a'] = (ALPHABETIC),
     ['c'] = CONSONANTS,
     ['n'] = DIGITS,
     ['o'] = "@&%?,=[]_:-+*$#!'^~;()/.",

@@ -20,6 +20,7 @@ static const char *const part_names[PARTS] = { "scheme", "opaque", "userinfo", "
 
 struct url {
     struct buf parts[PARTS];
+    bool has_userinfo; /* even an empty one */
 };
 
 static void url_free(struct url *url)
@@ -137,6 +138,7 @@ static int read_authority(struct url *url, struct str text, struct err *err)
 {
     ptrdiff_t at = str_find_last(text, '@');
 
+    url->has_userinfo = at >= 0;
     if (at >= 0 && read_userinfo(&url->parts[USERINFO], str_slice(text, 0, (size_t)at), err) < 0)
         return -1;
     return read_host(url, str_slice(text, (size_t)(at + 1), text.len), err);
@@ -220,7 +222,7 @@ static int add_userinfo(struct buf *out, struct str userinfo, struct err *err)
     if (read_url(&url, buf_str(&text), err) < 0)
         return -1;
     buf_add(out, buf_str(&url.parts[USERINFO]));
-    buf_add_text(out, out->len > 0 ? "@" : "");
+    buf_add_text(out, userinfo.len > 0 && url.has_userinfo ? "@" : "");
     return 0;
 }
 

@@ -94,8 +94,8 @@ TEST(expensive_work_counts_against_the_run)
         "genPrivateKey `ed25519`",
         "bcrypt `a`",
         "regexMatch `^(a+){5}$` `aaaaaaaaaaaaaaaaaaaa!`",
-        "fromYaml `{k: &a [0,0,0,0,0,0,0,0], k: &b [*a,*a,*a,*a,*a,*a,*a,*a],"
-        " k: &c [*b,*b,*b,*b,*b,*b,*b,*b], k: [*c,*c,*c,*c,*c,*c,*c,*c], k: 0}`",
+        ("fromYaml `{k: &a [0,0,0,0,0,0,0,0], k: &b [*a,*a,*a,*a,*a,*a,*a,*a],"
+         " k: &c [*b,*b,*b,*b,*b,*b,*b,*b], k: [*c,*c,*c,*c,*c,*c,*c,*c], k: 0}`"),
     };
 
     for (size_t i = 0; i < COUNT(calls); i++) {

@@ -80,6 +80,11 @@ TEST(any_json_is_read_and_so_is_a_question_mark_in_brackets)
     assert_reads_as(STR("[http://x/y?z]"), "[['http://x/y?z']]");
 }
 
+TEST(nul_in_a_key_is_replaced)
+{
+    assert_reads_as(STR("\"a\\0b\": 1"), "[{'a\\ufffdb':1}]");
+}
+
 TEST(a_whole_float_is_an_integer)
 {
     json_auto_t *list = NULL;
@@ -166,6 +171,16 @@ TEST(nesting_is_bounded_also_through_aliases)
     for (int i = 1; i <= MAX_NESTING; i++)
         buf_format(&chain, "- &k%d [*k%d]\n", i, i - 1);
     assert_refused(buf_str(&chain), "nested more than 200 deep");
+}
+
+TEST(tag_directives_are_bounded)
+{
+    autobuf many = { 0 };
+
+    assert_reads_as(STR("%TAG !y! tag:yaml.org,2002:\n---\n!y!str 1"), "['1']");
+    for (int i = 0; i < 100; i++)
+        buf_format(&many, "%%TAG !t%02d! prefix\n", i);
+    assert_refused(buf_str(&many), "line 61, column 1: %TAG directives have at most 1024 bytes");
 }
 
 #define assert_place(call, want_line, want_column)                                                 \
@@ -278,11 +293,13 @@ int main(void)
         cmocka_unit_test(every_way_of_saving_a_file_reads_the_same),
         cmocka_unit_test(only_the_first_document_is_read_even_if_it_is_empty),
         cmocka_unit_test(any_json_is_read_and_so_is_a_question_mark_in_brackets),
+        cmocka_unit_test(nul_in_a_key_is_replaced),
         cmocka_unit_test(a_whole_float_is_an_integer),
         cmocka_unit_test(an_alias_is_a_copy),
         cmocka_unit_test(a_fault_names_its_place_and_cause),
         cmocka_unit_test(aliases_are_bounded_in_number_and_size),
         cmocka_unit_test(nesting_is_bounded_also_through_aliases),
+        cmocka_unit_test(tag_directives_are_bounded),
         cmocka_unit_test(places_point_at_the_text_that_gave_a_value),
         cmocka_unit_test(a_place_inside_a_string_maps_back_to_the_file),
         cmocka_unit_test(odd_characters_are_written_so_that_they_read_back),
