@@ -1,0 +1,64 @@
+"""The Lease as client-go keeps it, under a Role that allows only get, create and update."""
+import re
+
+from harness import objects, wait
+from harness.namespace import LEASE
+from harness.relay import LOST, Relay, Wire
+
+ELECT = "--enable-leader-election"
+IDENTITY = re.compile(r".+_[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+def spec(ns):
+    return (ns.get("Lease", LEASE) or {}).get("spec", {})
+
+
+def wait_for_renewal(ns):
+    before = spec(ns)
+    wait.until(lambda: spec(ns)["renewTime"] != before["renewTime"], "a renewal")
+    assert {**spec(ns), "renewTime": ""} == {**before, "renewTime": ""}
+
+
+def test_a_lease_expires_by_our_clock_not_its_holders(ns, start_controller):
+    ns.create(objects.resource("coordination.k8s.io/v1", "Lease", LEASE, {"kept": "yes"}, spec={
+        "holderIdentity": "gone", "leaseDurationSeconds": 1, "leaseTransitions": 4,
+        "renewTime": "2999-01-01T00:00:00.000000Z"}))
+    controller = start_controller(ELECT)
+    wait.until(lambda: IDENTITY.fullmatch(spec(ns)["holderIdentity"]), "the takeover")
+    assert (spec(ns)["leaseTransitions"], spec(ns)["leaseDurationSeconds"]) == (5, 15)
+    assert ns.get("Lease", LEASE)["metadata"]["labels"] == {"kept": "yes"}
+    verbs = [request.verb for request in controller.requests() if request.resource == "leases"]
+    assert verbs[:2] == ["get", "get"]
+
+
+def test_a_leader_that_finds_another_holder_exits_and_leaves_it(ns, start_controller):
+    controller = start_controller(ELECT)
+    wait.until(lambda: spec(ns), "the Lease")
+    ns.patch("Lease", LEASE, {"spec": {"holderIdentity": "rival"}})
+    assert controller.wait_for_exit() == 1
+    assert spec(ns)["holderIdentity"] == "rival"
+
+
+def test_a_lease_won_without_knowing_it_is_released(ns, cluster, start_controller, tmp_path):
+    with Relay(cluster) as relay:
+        relay.fail(LOST, "create", "leases")
+        controller = start_controller(ELECT, env={"KUBECONFIG": relay.kubeconfig(ns, tmp_path)})
+        wait.until(lambda: spec(ns), "the Lease")
+        controller.stop()
+    assert spec(ns)["holderIdentity"] == ""
+
+
+def test_a_silent_connection_costs_neither_the_lease_nor_the_watches(
+        ns, cluster, start_controller, tmp_path):
+    with Wire(cluster) as wire:
+        controller = start_controller(ELECT, "--watch-timeout=1h",
+                                      env={"KUBECONFIG": wire.kubeconfig(ns, tmp_path)})
+        ns.create(objects.appset("first", objects.list_generator("a")))
+        ns.wait_for_condition("first", "ResourcesUpToDate")
+        controller.wait_until_quiet(0.2)
+
+        wire.silence()
+        ns.create(objects.appset("second", objects.list_generator("b")))
+        ns.wait_for_apps("a", "b")
+        wait_for_renewal(ns)
+        controller.stop()
