@@ -5,4 +5,5 @@ sources += files(
     'webhook/payload.c',
     'webhook/provider.c',
     'webhook/secrets.c',
+    'webhook/webhook.c',
 )

@@ -16,26 +16,27 @@ struct webhook_secrets {
 };
 
 /* "$key" is in argocd-secret, and "$name:key" in another of Argo CD's Secrets. *out is NULL if
- * there is no such thing. */
+ * there is no such thing. The reference may really be a password, so it goes into no request. */
 static int look_up(struct reading *reading, const json_t *secret, const char *reference,
                    const json_t **out, struct err *err)
 {
     const char *colon = strchr(reference, ':');
+    const json_t *others = NULL;
+    size_t i;
+    json_t *other;
 
-    if (colon) {
-        autofree char *name = str_dup((struct str){ reference, (size_t)(colon - reference) });
-
-        /* Looked for among those that are labelled: it may be a password, not to go in a URL. */
-        const json_t *labelled = NULL;
-        if (objects_secrets(reading, "app.kubernetes.io/part-of=argocd", &labelled, err) < 0)
-            return -1;
-        secret = NULL;
-        for (size_t i = 0; i < json_array_size(labelled); i++) {
-            if (strcmp(json_text_at(json_array_get(labelled, i), "name"), name) == 0)
-                secret = json_array_get(labelled, i);
-        }
+    if (!colon) {
+        *out = json_at(secret, "data", reference);
+        return 0;
     }
-    *out = json_at(secret, "data", colon ? colon + 1 : reference);
+    if (objects_secrets(reading, "app.kubernetes.io/part-of=argocd", &others, err) < 0)
+        return -1;
+    *out = NULL;
+    json_array_foreach(others, i, other) {
+        if (str_is((struct str){ reference, (size_t)(colon - reference) },
+                   json_text_at(other, "name")))
+            *out = json_at(other, "data", colon + 1);
+    }
     return 0;
 }
 

@@ -197,9 +197,7 @@ def test_what_is_not_a_delivery_is_refused(start_standby):
 def test_secrets_follow_their_secret(ns, start_standby):
     ns.delete("Secret", "argocd-secret")
     standby = start_standby()
-    wait.until(lambda: "not found" in standby.http(
-        "webhook", "/api/webhook", b"{}", {"X-GitHub-Event": "ping"})[1])
-    assert post(standby, *PUSH) == 503
+    wait.until(lambda: post(standby, *PUSH) == 503 and "not found in namespace" in standby.log())
 
     set_secrets(ns, {})
     wait_until_accepting(standby)
