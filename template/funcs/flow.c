@@ -1,6 +1,5 @@
 /* flow.c: defaults, choices, failing, and what reaches beyond one template: tpl and variables. */
-#include <ctype.h>
-
+#include "support/scan.h"
 #include "template/funcs/families.h"
 
 static int fn_default(struct tmpl_call *call)
@@ -80,21 +79,16 @@ static int fn_env(struct tmpl_call *call)
 /* Takes NAME or {NAME} off `*rest`. The name is empty if neither is there. */
 static struct str take_name(struct str *rest)
 {
-    struct str text = *rest;
-    size_t len = 0;
+    struct str ahead = *rest;
 
-    if (str_has_prefix(text, STR("{"))) {
-        ptrdiff_t end = str_find(text, STR("}"));
+    if (!scan_one(&ahead, "{"))
+        return scan_run(rest, LETTERS DIGITS "_");
 
-        if (end <= 1)
-            return STR("");
-        *rest = str_slice(text, end + 1, text.len);
-        return str_slice(text, 1, end);
-    }
-    while (len < text.len && (isalnum((unsigned char)text.ptr[len]) || text.ptr[len] == '_'))
-        len++;
-    *rest = str_slice(text, len, text.len);
-    return str_slice(text, 0, len);
+    struct str name = scan_until(&ahead, "}");
+    if (!name.len || !scan_one(&ahead, "}"))
+        return STR("");
+    *rest = ahead;
+    return name;
 }
 
 static int fn_expandenv(struct tmpl_call *call)

@@ -39,41 +39,20 @@ static void write_indented(struct buf *out, struct str json)
     }
 }
 
-static void write_without_html_escapes(struct buf *out, struct str json)
-{
-    static const struct {
-        const char *escaped, *plain;
-    } forms[] = { { "\\u003c", "<" },
-                  { "\\u003e", ">" },
-                  { "\\u0026", "&" },
-                  { "\\\\", "\\\\" },
-                  { "\\", "\\" } };
-
-    for (ptrdiff_t escape; (escape = str_find(json, STR("\\"))) >= 0;) {
-        size_t i = 0;
-
-        buf_add(out, str_slice(json, 0, escape));
-        while (!str_has_prefix(str_slice(json, escape, json.len), str_of(forms[i].escaped)))
-            i++;
-        buf_add_text(out, forms[i].plain);
-        json = str_slice(json, escape + strlen(forms[i].escaped), json.len);
-    }
-    buf_add(out, json);
-}
-
 static int fn_to_json(struct tmpl_call *call)
 {
     int variant = call->func->variant;
     autobuf compact = { 0 };
     autobuf text = { 0 };
 
-    if (value_write_json(&compact, call->args[0], call->err) < 0)
+    if ((variant & RAW ? value_write_unescaped_json : value_write_json)(&compact, call->args[0],
+                                                                        call->err))
         return variant & STRICT ? -1 : tmpl_return(call, value_string(STR("")));
-    if (!(variant & (PRETTY | RAW)))
+    if (!(variant & PRETTY))
         return tmpl_return_text(call, buf_str(&compact));
     if (tmpl_reserve(call, compact.len, 1) < 0)
         return -1;
-    (variant & PRETTY ? write_indented : write_without_html_escapes)(&text, buf_str(&compact));
+    write_indented(&text, buf_str(&compact));
     return tmpl_return_text(call, buf_str(&text));
 }
 

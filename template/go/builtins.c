@@ -1,5 +1,6 @@
 /* builtins.c: the functions of text/template itself. Its `slice` is always hidden by Sprig's. */
 #include <inttypes.h>
+#include <math.h>
 
 #include "template/go/format.h"
 #include "template/go/func.h"
@@ -8,7 +9,12 @@
 /* How two values stand; a comparison's variant is the union of those that make it true. */
 enum order { LESS = 1, SAME = 2, MORE = 4, UNORDERED = 8 };
 
-#define ORDER_OF(a, b) ((a) < (b) ? LESS : (a) == (b) ? SAME : (a) > (b) ? MORE : UNORDERED)
+static enum order order_of(int sign)
+{
+    if (sign == 0)
+        return SAME;
+    return sign < 0 ? LESS : MORE;
+}
 
 static int fn_not(struct tmpl_call *call)
 {
@@ -82,7 +88,7 @@ static enum order order_integers(struct value a, struct value b)
 
     if (a_negative != b_negative)
         return a_negative ? LESS : MORE;
-    return ORDER_OF((uint64_t)a.integer, (uint64_t)b.integer);
+    return order_of(ORDER((uint64_t)a.integer, (uint64_t)b.integer));
 }
 
 static int refuse_comparison(struct tmpl_call *call, struct value a, struct value b)
@@ -104,10 +110,9 @@ static int fn_compare(struct tmpl_call *call)
     if (a.kind == VALUE_INT && b.kind == VALUE_INT) {
         order = order_integers(a, b);
     } else if (a.kind == VALUE_FLOAT && b.kind == VALUE_FLOAT) {
-        order = ORDER_OF(a.real, b.real);
+        order = isunordered(a.real, b.real) ? UNORDERED : order_of(ORDER(a.real, b.real));
     } else if (a.kind == VALUE_STRING && b.kind == VALUE_STRING) {
-        int sign = str_compare(a.string, b.string);
-        order = ORDER_OF(sign, 0);
+        order = order_of(str_compare(a.string, b.string));
     } else {
         return refuse_comparison(call, a, b);
     }

@@ -1,12 +1,11 @@
 /* format_printf.c: reads a Sprintf format, and pairs its verbs with the arguments. */
-#include <ctype.h>
-
+#include "support/scan.h"
 #include "template/go/format.h"
 #include "template/go/unicode.h"
 
 #define MAX_WIDTH 1000000
 
-struct scan {
+struct reader {
     struct buf *out;
     struct str rest;
     const struct value *args;
@@ -17,20 +16,12 @@ struct scan {
     bool just_index; /* the last thing read was an [index] */
 };
 
-static bool take(struct scan *s, char c)
-{
-    if (!s->rest.len || s->rest.ptr[0] != c)
-        return false;
-    unicode_next(&s->rest);
-    return true;
-}
-
 /* As in Go, an absurd number swallows the rest of the format. */
 static bool take_number(struct str *rest, int *number)
 {
     bool found = false;
 
-    for (*number = 0; rest->len && isdigit((unsigned char)rest->ptr[0]); found = true) {
+    for (*number = 0; scan_sees(*rest, DIGITS); found = true) {
         if (*number > MAX_WIDTH) {
             *number = 0;
             rest->len = 0;
@@ -41,30 +32,30 @@ static bool take_number(struct str *rest, int *number)
     return found;
 }
 
-static void take_flags(struct scan *s, struct format_spec *spec)
+static void take_flags(struct reader *s, struct format_spec *spec)
 {
     for (;;) {
-        if (take(s, '#'))
+        if (scan_one(&s->rest, "#"))
             spec->sharp = true;
-        else if (take(s, '0'))
+        else if (scan_one(&s->rest, "0"))
             spec->zero = true;
-        else if (take(s, '+'))
+        else if (scan_one(&s->rest, "+"))
             spec->plus = true;
-        else if (take(s, '-'))
+        else if (scan_one(&s->rest, "-"))
             spec->minus = true;
-        else if (take(s, ' '))
+        else if (scan_one(&s->rest, " "))
             spec->space = true;
         else
             return;
     }
 }
 
-static void take_index(struct scan *s)
+static void take_index(struct reader *s)
 {
     int index = 0;
 
     s->just_index = false;
-    if (!take(s, '['))
+    if (!scan_one(&s->rest, "["))
         return;
     s->reordered = true;
 
@@ -82,7 +73,7 @@ static void take_index(struct scan *s)
 }
 
 /* The number that a star stands for. */
-static bool take_argument(struct scan *s, int *number)
+static bool take_argument(struct reader *s, int *number)
 {
     s->just_index = false;
     if (s->next >= s->count)
@@ -96,10 +87,10 @@ static bool take_argument(struct scan *s, int *number)
     return true;
 }
 
-static void take_width(struct scan *s, struct format_spec *spec)
+static void take_width(struct reader *s, struct format_spec *spec)
 {
     take_index(s);
-    if (!take(s, '*')) {
+    if (!scan_one(&s->rest, "*")) {
         s->bad_index |= take_number(&s->rest, &spec->width) && s->just_index;
     } else if (!take_argument(s, &spec->width)) {
         buf_add_text(s->out, "%!(BADWIDTH)");
@@ -109,14 +100,14 @@ static void take_width(struct scan *s, struct format_spec *spec)
     }
 }
 
-static void take_precision(struct scan *s, struct format_spec *spec)
+static void take_precision(struct reader *s, struct format_spec *spec)
 {
-    if (s->rest.len < 2 || !take(s, '.'))
+    if (s->rest.len < 2 || !scan_one(&s->rest, "."))
         return;
     s->bad_index |= s->just_index;
     take_index(s);
     spec->has_precision = true;
-    if (!take(s, '*')) {
+    if (!scan_one(&s->rest, "*")) {
         take_number(&s->rest, &spec->precision);
     } else if (!take_argument(s, &spec->precision) || spec->precision < 0) {
         spec->precision = 0;
@@ -125,7 +116,7 @@ static void take_precision(struct scan *s, struct format_spec *spec)
     }
 }
 
-static void print_directive(struct scan *s, size_t limit)
+static void print_directive(struct reader *s, size_t limit)
 {
     struct format_spec spec = { 0 };
 
@@ -151,7 +142,7 @@ static void print_directive(struct scan *s, size_t limit)
     }
 }
 
-static void print_leftovers(const struct scan *s)
+static void print_leftovers(const struct reader *s)
 {
     for (size_t i = s->next; i < s->count; i++) {
         buf_add_text(s->out, i == s->next ? "%!(EXTRA " : ", ");
@@ -165,7 +156,7 @@ static void print_leftovers(const struct scan *s)
 bool format_printf(struct buf *out, struct str format, const struct value *args, size_t count,
                    size_t limit)
 {
-    struct scan s = { .out = out, .rest = format, .args = args, .count = count };
+    struct reader s = { .out = out, .rest = format, .args = args, .count = count };
     ptrdiff_t percent;
 
     while (out->len <= limit && (percent = str_find(s.rest, STR("%"))) >= 0) {

@@ -1,7 +1,6 @@
 #include "template/go/func.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 
 #include "template/go/machine.h"
 
@@ -20,20 +19,13 @@ int tmpl_return_text(struct tmpl_call *call, struct str text)
 
 int tmpl_return_format(struct tmpl_call *call, const char *format, ...)
 {
+    autobuf text = { 0 };
     va_list args;
 
     va_start(args, format);
-    size_t len = vsnprintf(NULL, 0, format, args);
+    buf_vformat(&text, format, args);
     va_end(args);
-
-    if (tmpl_reserve(call, len, 1) < 0)
-        return -1;
-
-    char *text = arena_alloc(call->arena, len + 1);
-    va_start(args, format);
-    vsnprintf(text, len + 1, format, args);
-    va_end(args);
-    return tmpl_return(call, value_string((struct str){ text, len }));
+    return tmpl_return_text(call, buf_str(&text));
 }
 
 const json_t *tmpl_variables(const struct tmpl_call *call)

@@ -1,75 +1,76 @@
 #include "template/go/lex.h"
 
+#include "support/scan.h"
 #include "template/go/unicode.h"
 
 #define SPACES " \t\r\n"
-#define DIGITS "0123456789"
 
-static struct str rest_of(const struct lexer *lexer)
+static size_t offset_of(const struct lexer *lexer)
 {
-    return str_slice(lexer->source, lexer->offset, lexer->source.len);
+    return lexer->source.len - lexer->rest.len;
 }
 
-static bool has_one_of(struct str s, size_t at, const char *set)
+static bool scan_name(struct str *rest)
 {
-    return at < s.len && s.ptr[at] && strchr(set, s.ptr[at]);
-}
+    size_t before = rest->len;
 
-static bool accept_one(struct lexer *lexer, const char *set)
-{
-    bool found = has_one_of(lexer->source, lexer->offset, set);
-
-    lexer->offset += found;
-    return found;
-}
-
-static void accept_run(struct lexer *lexer, const char *set)
-{
-    while (has_one_of(lexer->source, lexer->offset, set))
-        lexer->offset++;
-}
-
-static bool accept_text(struct lexer *lexer, struct str text)
-{
-    bool found = str_has_prefix(rest_of(lexer), text);
-
-    lexer->offset += found ? text.len : 0;
-    return found;
-}
-
-static bool accept_name(struct lexer *lexer)
-{
-    size_t start = lexer->offset;
-
-    for (struct str rest = rest_of(lexer); rest.len; lexer->offset = lexer->source.len - rest.len) {
-        int32_t c = unicode_next(&rest);
+    for (struct str ahead = *rest; ahead.len; *rest = ahead) {
+        int32_t c = unicode_next(&ahead);
 
         if (c != '_' && !unicode_is_letter(c) && !unicode_is_digit(c))
             break;
     }
-    return lexer->offset > start;
+    return rest->len < before;
 }
 
 /* "}}", or " -}}" with the white space that it trims. */
-static bool accept_close(struct lexer *lexer)
+static bool scan_close(struct str *rest)
 {
-    struct lexer trimming = *lexer;
+    struct str ahead = *rest;
 
-    if (!accept_one(&trimming, SPACES) || !accept_text(&trimming, STR("-}}")))
-        return accept_text(lexer, STR("}}"));
-    accept_run(&trimming, SPACES);
-    *lexer = trimming;
+    if (!scan_one(&ahead, SPACES) || !scan_prefix(&ahead, "-}}"))
+        return scan_prefix(rest, "}}");
+    scan_run(&ahead, SPACES);
+    *rest = ahead;
     return true;
 }
 
-static bool starts_with_trimming_open(struct str s)
+static bool sees_trimming_open(struct str rest)
 {
-    return str_has_prefix(s, STR("{{-")) && has_one_of(s, 3, SPACES);
+    return scan_prefix(&rest, "{{-") && scan_sees(rest, SPACES);
+}
+
+static bool sees_number(struct str rest)
+{
+    return scan_one(&rest, ".") ? scan_sees(rest, DIGITS) : scan_sees(rest, DIGITS "+-");
+}
+
+static void scan_number(struct str *rest)
+{
+    const char *digits = DIGITS "_";
+    const char *exponent = "eE";
+
+    scan_one(rest, "+-");
+    if (scan_one(rest, "0")) {
+        if (scan_one(rest, "xX")) {
+            digits = DIGITS "_abcdefABCDEF";
+            exponent = "pP";
+        } else if (scan_one(rest, "oObB")) {
+            exponent = "";
+        }
+    }
+    scan_run(rest, digits);
+    if (scan_one(rest, "."))
+        scan_run(rest, digits);
+    if (scan_one(rest, exponent)) {
+        scan_one(rest, "+-");
+        scan_run(rest, DIGITS "_");
+    }
 }
 
 static struct token token_from(const struct lexer *lexer, size_t start, enum token_kind kind)
 {
-    return (struct token){ kind, str_slice(lexer->source, start, lexer->offset), start, false };
+    return (struct token){ kind, str_slice(lexer->source, start, offset_of(lexer)), start, false };
 }
 
 static struct token fault(size_t offset, const char *message)
@@ -79,61 +80,36 @@ static struct token fault(size_t offset, const char *message)
 
 static struct token lex_name(struct lexer *lexer, size_t start, enum token_kind kind)
 {
-    accept_name(lexer);
-
-    struct str rest = rest_of(lexer);
-    if (str_has_prefix(rest, STR("-")) && kind == TOKEN_FIELD)
-        return fault(lexer->offset, "a field name cannot hold \"-\"; write index . \"a-b\"");
-    if (rest.len && !has_one_of(rest, 0, SPACES ".,|:()") && !str_has_prefix(rest, STR("}}")))
-        return fault(lexer->offset, "this character cannot be part of a name");
-    if (kind == TOKEN_FIELD && lexer->offset == start + 1)
+    if (!scan_name(&lexer->rest) && kind == TOKEN_FIELD)
         kind = TOKEN_DOT;
+
+    struct str rest = lexer->rest;
+    if (kind == TOKEN_FIELD && scan_sees(rest, "-"))
+        return fault(offset_of(lexer), "a field name cannot hold \"-\"; write index . \"a-b\"");
+    if (rest.len && !scan_sees(rest, SPACES ".,|:()") && !str_has_prefix(rest, STR("}}")))
+        return fault(offset_of(lexer), "this character cannot be part of a name");
     return token_from(lexer, start, kind);
-}
-
-static void accept_number(struct lexer *lexer)
-{
-    const char *digits = DIGITS "_";
-    const char *exponent = "eE";
-
-    accept_one(lexer, "+-");
-    if (accept_one(lexer, "0")) {
-        if (accept_one(lexer, "xX")) {
-            digits = DIGITS "_abcdefABCDEF";
-            exponent = "pP";
-        } else if (accept_one(lexer, "oObB")) {
-            exponent = "";
-        }
-    }
-    accept_run(lexer, digits);
-    if (accept_one(lexer, "."))
-        accept_run(lexer, digits);
-    if (accept_one(lexer, exponent)) {
-        accept_one(lexer, "+-");
-        accept_run(lexer, DIGITS "_");
-    }
 }
 
 /* Takes all that belongs to the number; the parser finds out whether it is one. */
 static struct token lex_number(struct lexer *lexer, size_t start)
 {
-    accept_number(lexer);
-    if (has_one_of(lexer->source, lexer->offset, "+-"))
-        accept_number(lexer);
-    accept_name(lexer);
+    scan_number(&lexer->rest);
+    if (scan_sees(lexer->rest, "+-"))
+        scan_number(&lexer->rest);
+    scan_name(&lexer->rest);
     return token_from(lexer, start, TOKEN_NUMBER);
 }
 
 static struct token lex_quoted(struct lexer *lexer, size_t start)
 {
-    const char *text = lexer->source.ptr;
-    char quote = text[start];
-    bool raw = quote == '`';
+    const char *text = lexer->rest.ptr;
+    bool raw = text[0] == '`';
 
-    for (size_t i = start + 1; i < lexer->source.len && (raw || text[i] != '\n'); i++) {
-        if (text[i] == quote) {
-            lexer->offset = i + 1;
-            return token_from(lexer, start, quote == '\'' ? TOKEN_CHARACTER : TOKEN_STRING);
+    for (size_t i = 1; i < lexer->rest.len && (raw || text[i] != '\n'); i++) {
+        if (text[i] == text[0]) {
+            scan_bytes(&lexer->rest, i + 1);
+            return token_from(lexer, start, text[0] == '\'' ? TOKEN_CHARACTER : TOKEN_STRING);
         }
         i += !raw && text[i] == '\\';
     }
@@ -142,40 +118,38 @@ static struct token lex_quoted(struct lexer *lexer, size_t start)
 
 static struct token lex_unspaced(struct lexer *lexer)
 {
-    size_t start = lexer->offset;
-    struct str rest = rest_of(lexer);
+    size_t start = offset_of(lexer);
+    struct str *rest = &lexer->rest;
 
-    if (!rest.len)
+    if (!rest->len)
         return fault(start, "unclosed action: }} is missing");
-    if (has_one_of(rest, 0, "\"'`"))
+    if (scan_sees(*rest, "\"'`"))
         return lex_quoted(lexer, start);
-    if (has_one_of(rest, 0, DIGITS "+-") || (rest.ptr[0] == '.' && has_one_of(rest, 1, DIGITS)))
+    if (sees_number(*rest))
         return lex_number(lexer, start);
-    if (accept_one(lexer, "."))
+    if (scan_one(rest, "."))
         return lex_name(lexer, start, TOKEN_FIELD);
-    if (accept_one(lexer, "$"))
+    if (scan_one(rest, "$"))
         return lex_name(lexer, start, TOKEN_VARIABLE);
-    if (accept_name(lexer))
+    if (scan_name(rest))
         return lex_name(lexer, start, TOKEN_WORD);
-    if (!accept_text(lexer, STR(":="))) {
-        unicode_next(&rest);
-        lexer->offset = lexer->source.len - rest.len;
-    }
+    if (!scan_prefix(rest, ":="))
+        unicode_next(rest);
     return token_from(lexer, start, TOKEN_SYMBOL);
 }
 
 static struct token lex_in_action(struct lexer *lexer)
 {
-    size_t start = lexer->offset;
+    size_t start = offset_of(lexer);
 
     do {
-        size_t offset = lexer->offset;
+        size_t offset = offset_of(lexer);
 
-        if (accept_close(lexer)) {
+        if (scan_close(&lexer->rest)) {
             lexer->in_action = false;
             return (struct token){ TOKEN_CLOSE, STR("}}"), offset, offset > start };
         }
-    } while (accept_one(lexer, SPACES));
+    } while (scan_one(&lexer->rest, SPACES));
 
     struct token token = lex_unspaced(lexer);
     token.spaced = token.offset > start;
@@ -184,42 +158,42 @@ static struct token lex_in_action(struct lexer *lexer)
 
 static struct token lex_text(struct lexer *lexer)
 {
-    size_t start = lexer->offset;
-    ptrdiff_t open = str_find(rest_of(lexer), STR("{{"));
+    size_t start = offset_of(lexer);
+    ptrdiff_t open = str_find(lexer->rest, STR("{{"));
+    struct str text = scan_bytes(&lexer->rest, open < 0 ? lexer->rest.len : (size_t)open);
 
-    lexer->offset = open < 0 ? lexer->source.len : start + open;
-
-    struct token token = token_from(lexer, start, TOKEN_TEXT);
-    if (starts_with_trimming_open(rest_of(lexer))) {
-        while (token.text.len && has_one_of(token.text, token.text.len - 1, SPACES))
-            token.text.len--;
+    if (sees_trimming_open(lexer->rest)) {
+        while (text.len && char_in(text.ptr[text.len - 1], SPACES))
+            text.len--;
     }
-    return token;
+    return (struct token){ TOKEN_TEXT, text, start, false };
 }
 
 struct token lex_next(struct lexer *lexer)
 {
+    struct str *rest = &lexer->rest;
+
     if (lexer->in_action)
         return lex_in_action(lexer);
     for (;;) {
         struct token text = lex_text(lexer);
-        size_t start = lexer->offset;
+        size_t start = offset_of(lexer);
 
         if (text.text.len)
             return text;
-        if (start == lexer->source.len)
+        if (!rest->len)
             return token_from(lexer, start, TOKEN_END_OF_TEXT);
-        lexer->offset += starts_with_trimming_open(rest_of(lexer)) ? strlen("{{- ") : strlen("{{");
-        if (!accept_text(lexer, STR("/*"))) {
+        scan_bytes(rest, strlen(sees_trimming_open(*rest) ? "{{- " : "{{"));
+        if (!scan_prefix(rest, "/*")) {
             lexer->in_action = true;
             return (struct token){ TOKEN_OPEN, STR("{{"), start, false };
         }
 
-        ptrdiff_t end = str_find(rest_of(lexer), STR("*/"));
+        ptrdiff_t end = str_find(*rest, STR("*/"));
         if (end < 0)
             return fault(start, "this comment is not closed");
-        lexer->offset += end + strlen("*/");
-        if (!accept_close(lexer))
-            return fault(lexer->offset, "}} must follow a comment at once");
+        scan_bytes(rest, end + strlen("*/"));
+        if (!scan_close(rest))
+            return fault(offset_of(lexer), "}} must follow a comment at once");
     }
 }

@@ -25,10 +25,10 @@ struct token {
     bool spaced; /* white space comes before it */
 };
 
-/* Start with { .source = text }. A copy is a bookmark. */
+/* Start with the whole text in `source` and `rest`. A copy is a bookmark. */
 struct lexer {
     struct str source;
-    size_t offset;
+    struct str rest;
     bool in_action;
 };
 

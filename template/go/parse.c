@@ -324,7 +324,7 @@ int tmpl_parse(struct arena *arena, struct str text, tmpl_lookup_fn *lookup,
         .arena = arena,
         .arena_start = arena->used,
         .tmpl = tmpl,
-        .lexer = { .source = tmpl->source },
+        .lexer = { .source = tmpl->source, .rest = tmpl->source },
         .scope = &scope,
         .err = err,
     };

@@ -154,5 +154,7 @@ void value_write_bytes(struct buf *out, struct value bytes);
 void value_print(struct buf *out, struct value value);
 /* Go's json.Marshal. */
 int value_write_json(struct buf *out, struct value value, struct err *err);
+/* The same, with <, > and & left as they are. */
+int value_write_unescaped_json(struct buf *out, struct value value, struct err *err);
 /* Bytes that are equal only for values that no template can tell apart. */
 void value_write_identity(struct buf *out, struct value value);

@@ -113,88 +113,137 @@ static void write_base64(struct buf *out, struct value list)
     buf_add_char(out, '"');
 }
 
-static int write_list(struct buf *out, struct value list, struct err *err)
+struct writer {
+    struct buf *out;
+    bool escapes_html;
+    struct err *err;
+};
+
+static int write_value(const struct writer *w, struct value value);
+
+static void write_without_html_escapes(struct buf *out, struct str json)
+{
+    static const struct {
+        const char *escaped, *plain;
+    } forms[] = { { "\\u003c", "<" },
+                  { "\\u003e", ">" },
+                  { "\\u0026", "&" },
+                  { "\\\\", "\\\\" },
+                  { "\\", "\\" } };
+
+    for (ptrdiff_t escape; (escape = str_find(json, STR("\\"))) >= 0;) {
+        size_t i = 0;
+
+        buf_add(out, str_slice(json, 0, escape));
+        while (!str_has_prefix(str_slice(json, escape, json.len), str_of(forms[i].escaped)))
+            i++;
+        buf_add_text(out, forms[i].plain);
+        json = str_slice(json, escape + strlen(forms[i].escaped), json.len);
+    }
+    buf_add(out, json);
+}
+
+static void write_string(const struct writer *w, struct str s)
+{
+    autobuf escaped = { 0 };
+
+    json_write_string(w->escapes_html ? w->out : &escaped, s);
+    if (!w->escapes_html)
+        write_without_html_escapes(w->out, buf_str(&escaped));
+}
+
+static int write_list(const struct writer *w, struct value list)
 {
     if (list.type == TYPE_BYTE) {
-        write_base64(out, list);
+        write_base64(w->out, list);
         return 0;
     }
-    buf_add_char(out, '[');
+    buf_add_char(w->out, '[');
     for (size_t i = 0; i < list.list.count; i++) {
         if (i)
-            buf_add_char(out, ',');
-        if (value_write_json(out, list.list.items[i], err) < 0)
+            buf_add_char(w->out, ',');
+        if (write_value(w, list.list.items[i]) < 0)
             return -1;
     }
-    buf_add_char(out, ']');
+    buf_add_char(w->out, ']');
     return 0;
 }
 
-static int write_member(struct buf *out, size_t index, struct value_entry member, struct err *err)
+static int write_member(const struct writer *w, size_t index, struct value_entry member)
 {
     if (index)
-        buf_add_char(out, ',');
-    json_write_string(out, member.key);
-    buf_add_char(out, ':');
-    return value_write_json(out, member.value, err);
+        buf_add_char(w->out, ',');
+    write_string(w, member.key);
+    buf_add_char(w->out, ':');
+    return write_value(w, member.value);
 }
 
-static int write_map(struct buf *out, const struct value_map *map, struct err *err)
+static int write_map(const struct writer *w, const struct value_map *map)
 {
-    buf_add_char(out, '{');
+    buf_add_char(w->out, '{');
     for (size_t i = 0; i < map->count; i++) {
-        if (write_member(out, i, map->entries[i], err) < 0)
+        if (write_member(w, i, map->entries[i]) < 0)
             return -1;
     }
-    buf_add_char(out, '}');
+    buf_add_char(w->out, '}');
     return 0;
 }
 
-static int write_struct(struct buf *out, struct value object, struct err *err)
+static int write_struct(const struct writer *w, struct value object)
 {
     const char *const *names = object.object.class->fields;
     const struct value *fields = object.object.data;
 
-    buf_add_char(out, '{');
+    buf_add_char(w->out, '{');
     for (size_t i = 0; names && names[i]; i++) {
-        if (write_member(out, i, (struct value_entry){ str_of(names[i]), fields[i] }, err) < 0)
+        if (write_member(w, i, (struct value_entry){ str_of(names[i]), fields[i] }) < 0)
             return -1;
     }
-    buf_add_char(out, '}');
+    buf_add_char(w->out, '}');
     return 0;
 }
 
-int value_write_json(struct buf *out, struct value value, struct err *err)
+static int write_value(const struct writer *w, struct value value)
 {
     const struct value_class *class = value_class_of(value);
 
     if (class && class->write_json)
-        return class->write_json(out, value, err);
+        return class->write_json(w->out, value, w->err);
     switch (value_is_nil(value) ? VALUE_NIL : value.kind) {
     case VALUE_BOOL:
-        buf_add_text(out, value.boolean ? "true" : "false");
+        buf_add_text(w->out, value.boolean ? "true" : "false");
         return 0;
     case VALUE_INT:
-        buf_format(out, value.type == TYPE_UINT64 ? "%" PRIu64 : "%" PRId64, value.integer);
+        buf_format(w->out, value.type == TYPE_UINT64 ? "%" PRIu64 : "%" PRId64, value.integer);
         return 0;
     case VALUE_FLOAT:
         if (!isfinite(value.real))
-            return err_set(err, "JSON has no infinity and no NaN");
-        json_write_real(out, value.real);
+            return err_set(w->err, "JSON has no infinity and no NaN");
+        json_write_real(w->out, value.real);
         return 0;
     case VALUE_COMPLEX:
-        return err_set(err, "JSON has no complex numbers");
+        return err_set(w->err, "JSON has no complex numbers");
     case VALUE_STRING:
-        json_write_string(out, value.string);
+        write_string(w, value.string);
         return 0;
     case VALUE_LIST:
-        return write_list(out, value, err);
+        return write_list(w, value);
     case VALUE_MAP:
-        return write_map(out, value.map, err);
+        return write_map(w, value.map);
     case VALUE_OBJECT:
-        return write_struct(out, value, err);
+        return write_struct(w, value);
     default:
-        buf_add_text(out, "null");
+        buf_add_text(w->out, "null");
         return 0;
     }
+}
+
+int value_write_json(struct buf *out, struct value value, struct err *err)
+{
+    return write_value(&(struct writer){ out, true, err }, value);
+}
+
+int value_write_unescaped_json(struct buf *out, struct value value, struct err *err)
+{
+    return write_value(&(struct writer){ out, false, err }, value);
 }

@@ -5,6 +5,7 @@ fuzz_targets = [
     'blueprint',
     'expansion',
     'json',
+    'template',
     'selector',
     'watch_stream',
     'webhook',

@@ -8,6 +8,8 @@ unit_tests = [
     'objects',
     'process',
     'recorded',
+    'functions',
+    'template',
     'selector',
     'settings',
     'webhook',
