@@ -149,7 +149,9 @@
   patches:
     - ops:
         - &double
-          {op: copy, from: /spec/source/helm/valuesObject/a, path: /spec/source/helm/valuesObject/a/-}
+          op: copy
+          from: /spec/source/helm/valuesObject/a
+          path: /spec/source/helm/valuesObject/a/-
         - *double
         - *double
         - *double
@@ -225,7 +227,8 @@
         spec:
           source:
             kustomize:
-              images: ["web=mirror/web:2", "host:5000/b:2", "host:5000/c", {name: old, $patch: delete}]
+              images:
+                ["web=mirror/web:2", "host:5000/b:2", "host:5000/c", {name: old, $patch: delete}]
           syncPolicy: {syncOptions: [Replace=true, Validate=false, {name: Prune, $patch: delete}]}
   applications:
     - spec.source.kustomize.images:

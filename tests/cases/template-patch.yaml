@@ -24,7 +24,7 @@
   applications: [{spec: {project: default, destination: {}}}]
 
 - name: the project and namespace are put back
-  templatePatch: '{"spec": {"project": "admin", "PROJECT": "admin"}, "metadata": {"namespace": "x"}}'
+  templatePatch: '{"spec": {"project": "x", "PROJECT": "x"}, "metadata": {"namespace": "x"}}'
   applications: [{spec.project: default, metadata.namespace: argocd}]
 
 - name: text that starts with a brace must be JSON

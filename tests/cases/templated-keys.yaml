@@ -149,7 +149,8 @@
   error: 'may not change it from "" to "admin"'
 
 - name: a generator's templated key cannot move the project
-  generators: [{list: {elements: [{name: app, key: project}], template: {spec: {'{{key}}': admin}}}}]
+  generators:
+    - list: {elements: [{name: app, key: project}], template: {spec: {'{{key}}': admin}}}
   error: 'may not change it from "default" to "admin"'
 
 - name: a templated key cannot move the namespace

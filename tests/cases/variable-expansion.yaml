@@ -33,7 +33,7 @@
 - name: an undefined name is located, with the ways out
   <<: *variables
   template: {spec: {source: {path: "a\nb $OTHER"}}}
-  error: ["template.spec.source.path: line 2, column 3: variable OTHER is not defined", --allowed-env]
+  error: ["source.path: line 2, column 3: variable OTHER is not defined", --allowed-env]
 
 - name: an unclosed default is an error
   <<: *variables

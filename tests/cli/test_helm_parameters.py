@@ -119,9 +119,10 @@ def test_carried_values_are_what_helm_makes_of_the_parameters(repo_server):
     app, warnings = render_helm({
         "values": "kept: {a: 1}\nlist: [{x: 1}, 2]",
         "parameters": parameters({
-            "kept.b": "2", "list[0].y": "TRUE", "list[3]": "-4", "grid[1][0]": "007", "debug": "null",
+            "kept.b": "2", "list[0].y": "TRUE", "list[3]": "-4", "grid[1][0]": "007",
             r"notes.example\.com/a": "a,b", "price": "$$5 $", "items": "{1,a,false}", "none": "{}",
             "empty": "", "float": "1.5", "huge": "9" * 20, "equation": "a=b", "slash": r"a\,b\c",
+            "debug": "null",
         }) + [{"name": "text", "value": "{1,true}", "forceString": True}],
     }, "true")
     as_parameters = repo_server.values(app)
