@@ -28,6 +28,7 @@ static const struct pick repo_picks[] = {
 };
 
 static const struct pick folder_picks[] = {
+    { "path", "folderPath", PICK_TEXT, PICK_REQUIRED }, /* tells a listing from any other object */
     { "files", "files.relativePath", PICK_TEXTS, PICK_OPTIONAL },
     { "folders", "subFolders.relativePath", PICK_TEXTS, PICK_OPTIONAL },
     { "modules", "subModules.relativePath", PICK_TEXTS, PICK_OPTIONAL },
@@ -181,7 +182,7 @@ static int has_path(struct scm *scm, const json_t *repo, const json_t *branch, c
     if (call(scm, TARGET("GetFolder"), body, &folder, &listing, err) < 0)
         return -1;
 
-    for (const struct pick *kind = folder_picks; kind->name; kind++)
+    for (const struct pick *kind = folder_picks + 1; kind->name; kind++)
         if (scm_list_has(json_at(listing, kind->name), str_of(slash ? slash + 1 : path)))
             return 1;
     return 0;

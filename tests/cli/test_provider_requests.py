@@ -82,6 +82,13 @@ def test_a_failed_path_test_is_not_an_absent_path(serve, kind):
     assert "HTTP 502" in failure(server, generator)
 
 
+def test_a_malformed_codecommit_folder_is_not_an_empty_one(serve):
+    server = serve(CodeCommit(Repo("shop")))
+    server.tamper = lambda request, _: b"folderPath" in request.body and Reply({})
+    assert "folderPath: missing" in failure(
+        server, scm_provider(server, filters=[{"pathsExist": ["deploy"]}]))
+
+
 def test_credentials_follow_no_redirect_or_link_to_another_server(serve):
     other = serve(GitHub())
     github, bitbucket = serve(with_pulls(GitHub)), serve(with_pulls(BitbucketCloud))
