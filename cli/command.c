@@ -6,7 +6,7 @@
 #include "support/suggest.h"
 
 const struct command *const commands[] = {
-    &render_command, &completion_command, &help_command, &version_command, NULL,
+    &run_command, &render_command, &completion_command, &help_command, &version_command, NULL,
 };
 
 int command_find(const char *name, const struct command **out, struct err *err)

@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "cli/help.h"
 #include "cli/init.h"
+#include "controller/plan/jq.h"
 
 /* Argo CD's manifests pass the reference's path as the first argument. */
 #define REFERENCE_PROGRAM "argocd-applicationset-controller"
@@ -50,6 +51,8 @@ int main(int argc, char **argv)
 {
     struct err err;
 
+    if (argc == 2 && strcmp(argv[1], JQ_WORKER_ARGUMENT) == 0)
+        return jq_serve();
     if (init_fork_if_first(&err) < 0)
         return command_failed(&err);
 

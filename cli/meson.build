@@ -9,6 +9,7 @@ cli_sources = files(
     'manual.c',
     'preview.c',
     'render.c',
+    'run.c',
     'report.c',
     'settings.c',
 )

@@ -1,4 +1,5 @@
 sources += files(
+    'application_schema.c',
     'inputs.c',
     'reading.c',
     'api/api.c',

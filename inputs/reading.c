@@ -19,6 +19,7 @@ struct entry {
 struct reading {
     struct inputs *inputs;
     struct reading_terms terms;
+    uint64_t max_age_ms;
     struct map entries; /* by key */
     struct {
         struct entry **items;
@@ -52,7 +53,7 @@ static bool is_good_enough(const struct reading *reading, const struct input *in
         return true;
     if (result->failure)
         return now < result->retry_at;
-    return !reading->terms.max_age_ms || now - result->asked_at < reading->terms.max_age_ms;
+    return !reading->max_age_ms || now - result->asked_at < reading->max_age_ms;
 }
 
 /* Takes the result of each wanted input that has a good one, and fetches the others. */
@@ -183,6 +184,11 @@ void reading_close(struct reading *reading)
     free(reading);
 }
 
+void reading_limit_age(struct reading *reading, uint64_t max_age_ms)
+{
+    reading->max_age_ms = max_age_ms;
+}
+
 void reading_fetch(struct reading *reading, void (*on_ready)(void *arg))
 {
     reading->on_ready = on_ready;
@@ -216,8 +222,8 @@ uint64_t reading_expiry(const struct reading *reading)
         const struct result *result = &entry->hold.input->result;
         if (result->failure)
             earliest = MIN(earliest, result->retry_at);
-        else if (entry->kind->life == INPUT_POLLED && reading->terms.max_age_ms)
-            earliest = MIN(earliest, result->asked_at + reading->terms.max_age_ms);
+        else if (entry->kind->life == INPUT_POLLED && reading->max_age_ms)
+            earliest = MIN(earliest, result->asked_at + reading->max_age_ms);
     }
     return earliest == UINT64_MAX ? 0 : earliest;
 }

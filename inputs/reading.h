@@ -28,7 +28,6 @@ const struct inputs_options *reading_options(const struct reading *reading);
 
 struct reading_terms {
     uint64_t not_before; /* clock_ms(): polled results must have been asked for since then */
-    uint64_t max_age_ms; /* and be younger than this; 0 is any age */
     /* Runs from the loop when an input no longer has the result that this reading holds. */
     void (*on_change)(void *arg);
     void *arg;
@@ -37,6 +36,9 @@ struct reading_terms {
 struct reading *reading_open(struct inputs *inputs, const struct reading_terms *terms);
 /* Accepts NULL, and may be called from either callback. */
 void reading_close(struct reading *reading);
+
+/* Polled results must also be younger than this. At first it is 0, which is any age. */
+void reading_limit_age(struct reading *reading, uint64_t max_age_ms);
 
 /* Gets all that is wanted. `on_ready` runs from the loop, never from inside this call. */
 void reading_fetch(struct reading *reading, void (*on_ready)(void *arg));

@@ -25,6 +25,13 @@ struct digest digest_of(struct str data)
     return finish(&sha);
 }
 
+struct digest digest_join(struct digest a, struct digest b)
+{
+    const struct digest both[] = { a, b };
+
+    return digest_of((struct str){ (const char *)both, sizeof(both) });
+}
+
 static void add_tag(SHA256_CTX *sha, json_type type, uint64_t number)
 {
     unsigned char tag[1 + sizeof(number)] = { type };

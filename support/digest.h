@@ -15,6 +15,8 @@ struct digest_hex {
 struct digest digest_of(struct str data);
 /* The order of an object's members does not count. NULL counts as null. */
 struct digest digest_of_json(const json_t *json);
+/* A digest of both, in this order. */
+struct digest digest_join(struct digest a, struct digest b);
 struct digest_hex digest_hex(struct digest digest);
 
 static inline struct str digest_str(const struct digest *digest)

@@ -211,6 +211,18 @@ struct str json_scan_path(struct str text, const char *const *keys)
     return text;
 }
 
+void json_scan_picks(struct str text, const struct json_pick *picks)
+{
+    struct json_scan scan = json_scan_start(text);
+    struct str key = { 0 };
+    struct str value = { 0 };
+
+    while (json_scan_member(&scan, &key, &value))
+        for (const struct json_pick *pick = picks; pick->key; pick++)
+            if (str_is(key, pick->key))
+                *pick->value = value;
+}
+
 struct str json_scan_unquote(struct str value)
 {
     return value.len >= 2 && value.ptr[0] == '"' ? str_slice(value, 1, value.len - 1) : STR("");

@@ -23,6 +23,16 @@ bool json_scan_item(struct json_scan *scan, struct str *value);
 #define json_scan_at(text, ...) json_scan_path((text), (const char *const[]){ __VA_ARGS__, NULL })
 struct str json_scan_path(struct str text, const char *const *keys);
 
+/* json_scan_pick(text, { "spec", &spec }, { "status", &status }): the JSON text of several members
+ * in one walk. The place of an absent one is left alone. */
+struct json_pick {
+    const char *key;
+    struct str *value;
+};
+#define json_scan_pick(text, ...)                                                                  \
+    json_scan_picks((text), (const struct json_pick[]){ __VA_ARGS__, { 0 } })
+void json_scan_picks(struct str text, const struct json_pick *picks);
+
 /* What is between the quotes of a JSON string, still escaped; empty for any other value. */
 struct str json_scan_unquote(struct str value);
 

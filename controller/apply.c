@@ -1,0 +1,201 @@
+#include "controller/apply.h"
+
+#include "controller/batch.h"
+#include "controller/events.h"
+#include "controller/request.h"
+#include "controller/sets.h"
+#include "support/clock.h"
+#include "support/log.h"
+
+enum {
+    SLICE_MS = 10, /* of comparing, before the loop gets a turn */
+    REST_PER_WORK = 4,
+};
+
+/* The set that also wants `live`, if it still does. */
+static const struct set *rival_of(const struct set *set, struct live *live)
+{
+    const struct set *rival = live->rival ? sets_find(set->controller, live->rival->text) : NULL;
+
+    if (rival && rival != set && rival->roster && roster_has(rival->roster, live->name))
+        return rival;
+    blob_drop(STEAL(live->rival));
+    return NULL;
+}
+
+static char *describe_conflict(const struct live *live, const char *rival)
+{
+    return xformat("the ApplicationSets \"%s\" and \"%s\" both want the Application \"%s\", which "
+                   "belongs to the first",
+                   strchr(live->family->key, '/') + 1, rival, live->name);
+}
+
+/* Tells the owners of the names that this set wants, and finds the sets that want its own. */
+static void note_conflicts(struct set *set, const struct plan *plan)
+{
+    struct controller *controller = set->controller;
+    const struct live *first = NULL;
+    struct live *live;
+
+    for (size_t i = 0; i < plan->taken.count; i++) {
+        live = plan->taken.items[i];
+
+        struct set *owner = live->family ? sets_find(controller, live->family->key) : NULL;
+        if (owner && !set->found.name_conflict)
+            set->found.name_conflict = describe_conflict(live, set->name);
+        if (owner && !rival_of(owner, live) && blob_update(&live->rival, str_of(set->key)))
+            set_ask_plan(owner);
+    }
+    map_foreach(store_family(&controller->store, set->key), live) {
+        if (rival_of(set, live) && (!first || strcmp(live->name, first->name) < 0))
+            first = live;
+    }
+    if (first && !set->found.name_conflict)
+        set->found.name_conflict = describe_conflict(first, strchr(first->rival->text, '/') + 1);
+
+    bool is_contested = plan->taken.count || first;
+    controller->contested_sets += (size_t)is_contested - set->is_contested;
+    set->is_contested = is_contested;
+}
+
+static bool is_news(const char *earlier, const char *now)
+{
+    return now && (!earlier || strcmp(earlier, now) != 0);
+}
+
+static void summarise(struct set *set, struct plan *plan)
+{
+    struct findings_summary earlier = set->found;
+    struct findings_summary *found = &set->found;
+
+    *found = (struct findings_summary){
+        .invalid = plan->invalid.count ? faults_describe(&plan->invalid) : NULL,
+        .unwritable = plan->unwritable.count ? faults_describe(&plan->unwritable) : NULL,
+        .held = STEAL(plan->budget.message),
+        .held_count = plan->budget.held.count,
+        .rollout_waits = STEAL(plan->rollout.waiting),
+        .withheld = plan->withheld,
+        .is_known = true,
+    };
+    note_conflicts(set, plan);
+    if (is_news(earlier.invalid, found->invalid))
+        log_write(LOG_LEVEL_ERROR, set->key, "%s", found->invalid);
+    if (is_news(earlier.unwritable, found->unwritable))
+        log_write(LOG_LEVEL_ERROR, set->key, "%s", found->unwritable);
+    if (is_news(earlier.held, found->held)) {
+        log_write(LOG_LEVEL_WARNING, set->key, "%s", found->held);
+        events_record(set, EVENT_WARNING, "DeletionsHeld", found->held);
+    }
+    /* What a crash must not lose is stored before any Application is written. */
+    if ((plan->rollout.changed || (found->held && !earlier.held)) &&
+        !set->controller->options->dry_run)
+        set->progress_made++;
+    findings_summary_free(&earlier);
+    set_ask_status(set, 0);
+}
+
+static void log_dry_run(struct set *set, const struct plan *plan)
+{
+    const struct lives *doomed = &plan->budget.allowed;
+    struct digest digest = { 0 };
+
+    for (size_t i = 0; i < plan->writes.count; i++)
+        digest = digest_join(digest_join(digest, plan->writes.items[i]->digest),
+                             digest_of(str_of(plan->writes.items[i]->name)));
+    for (size_t i = 0; i < doomed->count; i++)
+        digest = digest_join(digest, digest_of(blob_str(doomed->items[i]->uid)));
+    if (digest_equal(digest, set->dry_run_logged))
+        return;
+    set->dry_run_logged = digest;
+
+    for (size_t i = 0; i < plan->writes.count; i++) {
+        const struct desired *desired = plan->writes.items[i];
+
+        log_write(LOG_LEVEL_INFO, set->key, "dry run: would %s Application \"%s\"",
+                  store_get(&set->controller->store, desired->key) ? "update" : "create",
+                  desired->name);
+    }
+    for (size_t i = 0; i < doomed->count; i++)
+        log_write(LOG_LEVEL_INFO, set->key, "dry run: would delete Application \"%s\"",
+                  doomed->items[i]->name);
+}
+
+/* True if the set has been read since anything gave cause for doubt. If not, it is read now. */
+static bool confirm(struct set *set)
+{
+    if (set_is_confirmed(set))
+        return true;
+    set->needs_plan = true;
+    if (request_is_possible(set))
+        request_confirm(set);
+    return false;
+}
+
+/* False if there is nothing to delete, or nothing yet. */
+static bool start_deleting(struct set *set, struct plan *plan)
+{
+    struct lives *cleared = &plan->cleared;
+
+    if (cleared->count + plan->budget.allowed.count == 0 || plan->unwritable.count)
+        return false;
+    /* The pass or the reading that is due asks for the next plan. */
+    if (set->inputs_changed || set->controller->site_is_stale || !confirm(set))
+        return true;
+    if (plan->budget.record) {
+        set->needs_plan = true;
+        if (request_is_possible(set))
+            request_count_deletions(set, &plan->budget);
+        return true;
+    }
+    for (size_t i = 0; i < plan->budget.allowed.count; i++) {
+        plan->budget.allowed.items[i]->cleared_for_deletion = true;
+        VECTOR_PUSH(cleared, plan->budget.allowed.items[i]);
+    }
+    batch_prune(set, cleared->items, cleared->count);
+    return true;
+}
+
+static void start(struct set *set, struct plan *plan)
+{
+    set->is_settled = false;
+    if (plan->writes.count) {
+        /* An Application may have no owner because the set is being deleted with --cascade=orphan.
+         */
+        if ((!plan->adopts && set->additions != ADDITIONS_STAMPED) || confirm(set))
+            batch_write(set, plan->writes.items, plan->writes.count);
+    } else if (!start_deleting(set, plan)) {
+        free(STEAL(set->write_failure));
+        set->failed_batches = 0;
+        set->is_settled = true;
+    }
+}
+
+void apply_advance(struct set *set)
+{
+    CLEANUP(plan_free) struct plan plan = { 0 };
+    struct planner planner = set_planner(set);
+    uint64_t started_at = clock_ms();
+
+    if (set->failure || set->rules_fault) {
+        set->needs_plan = false;
+        set->is_settled = true;
+        set_ask_status(set, 0);
+        return;
+    }
+    if (started_at < set->plan_not_before) {
+        set_wake_at(set, set->plan_not_before);
+        return;
+    }
+    if (!plan_make(&planner, &set->hold, started_at + SLICE_MS, &plan)) {
+        set_wake(set);
+        return;
+    }
+    set->needs_plan = false;
+    set->retry_at = 0;
+    set->plan_not_before = started_at + (clock_ms() - started_at) * REST_PER_WORK;
+    summarise(set, &plan);
+    if (set->controller->options->dry_run)
+        log_dry_run(set, &plan);
+    else
+        start(set, &plan);
+}

@@ -1,0 +1,394 @@
+#include "controller/batch.h"
+
+#include "controller/compose.h"
+#include "controller/events.h"
+#include "support/clock.h"
+#include "support/log.h"
+#include "support/metrics.h"
+
+enum {
+    MAX_CONFLICTS = 5,
+    FREE_REPAIRS = 10, /* past these, somebody is undoing them, and they slow down */
+};
+#define REPAIR_MEMORY_MS (2 * MINUTE_MS)
+
+enum purpose { PURPOSE_WRITE, PURPOSE_PRUNE, PURPOSE_DELETE, PURPOSE_RELEASE };
+
+static const struct {
+    const char *name;
+    const char *method;
+    const char *event_reason;
+    const char *done;
+} verbs[] = {
+    [VERB_CREATE] = { "create", "POST", "created", "created" },
+    [VERB_UPDATE] = { "update", "PATCH", "updated", "updated" },
+    [VERB_DISARM] = { "update", "PATCH", "Updated",
+                      "removed the resources finalizer, as the cluster is gone, from" },
+    [VERB_DELETE] = { "delete", "DELETE", "Deleted", "deleted" },
+    [VERB_RELEASE] = { "release", "PATCH", "Released", "released" },
+};
+
+static const struct metric writes_metric = { "appsetd_application_writes_total", METRIC_COUNTER,
+                                             "Writes to Applications, by verb and outcome." };
+
+/* `desired` for a write; else `key`. */
+struct target {
+    struct desired *desired;
+    char *key;
+};
+
+struct write {
+    struct set *set;
+    const struct target *target;
+    const char *key;
+    struct message message;
+    struct kube_call *call;
+    int conflicts;
+};
+
+struct batch {
+    enum purpose purpose;
+    struct target *targets;
+    size_t count;
+    size_t next;
+    bool is_stopped;
+    struct waiter waiter;
+    struct map in_flight; /* of struct write, by key */
+    struct faults failures;
+    struct tally tallies[COUNT(verbs)];
+};
+
+static const char *name_of(const struct write *write)
+{
+    return strchr(write->key, '/') + 1;
+}
+
+/* Whether the Application is being repaired too often to be written now. */
+static bool is_put_off(struct set *set, const struct live *live)
+{
+    if (!live || live->repairs < FREE_REPAIRS)
+        return false;
+
+    uint64_t pause = MIN((SECOND_MS / 4) << MIN(live->repairs - FREE_REPAIRS, 10), MINUTE_MS);
+    uint64_t due = live->repaired_at + pause;
+    if (clock_ms() >= due)
+        return false;
+    set->retry_at = set->retry_at ? MIN(set->retry_at, due) : due;
+    return true;
+}
+
+static int compose(struct write *write, struct err *err)
+{
+    struct set *set = write->set;
+    struct planner planner = set_planner(set);
+    struct live *live = store_get(planner.store, write->key);
+    enum purpose purpose = set->batch->purpose;
+
+    message_free(&write->message);
+    if (set->batch->is_stopped || !controller_is_synced(set->controller))
+        return 0;
+    if (purpose == PURPOSE_WRITE) {
+        if (!is_put_off(set, live) &&
+            compose_write(&planner, write->target->desired, &write->message, err) < 0)
+            return -1;
+        if (write->message.adopts && !set_is_confirmed(set))
+            message_free(&write->message);
+        return 0;
+    }
+    if (!live || !live_belongs_to(live, set->key))
+        return 0;
+    if (purpose == PURPOSE_RELEASE)
+        compose_release(live, &write->message);
+    else if (!live->terminating &&
+             (purpose == PURPOSE_DELETE || (live->cleared_for_deletion && !set->inputs_changed &&
+                                            plan_may_delete(&planner, live))))
+        compose_deletion(planner.site, live, &write->message);
+    return 0;
+}
+
+static void send_request(struct write *write, const char *method, const json_t *body,
+                         kube_done_fn *on_done)
+{
+    size_t namespace_length = name_of(write) - write->key;
+    bool is_create = strcmp(method, "POST") == 0;
+    autobuf path = { 0 };
+    autobuf text = { 0 };
+
+    add_argo_path(&path, "applications",
+                  is_create ? (struct str){ write->key, namespace_length } : str_of(write->key));
+    if (body)
+        json_write(&text, body);
+
+    struct kube_request request = { .method = method, .path = path.data, .body = buf_str(&text) };
+    write->call = kube_send(write->set->controller->kube, &request, on_done, write);
+}
+
+static void note_failure(struct write *write, const char *message)
+{
+    log_write(LOG_LEVEL_ERROR, write->set->key, "Application \"%s\": %s", name_of(write), message);
+    faults_add(&write->set->batch->failures, name_of(write), message);
+}
+
+static void on_reply(const struct kube_reply *reply, void *arg);
+
+/* False if there is nothing to send. */
+static bool attempt(struct write *write)
+{
+    struct err err;
+
+    if (compose(write, &err) < 0) {
+        note_failure(write, err.text);
+        return false;
+    }
+    if (write->message.verb == VERB_NONE)
+        return false;
+    send_request(write, verbs[write->message.verb].method, write->message.body, on_reply);
+    return true;
+}
+
+static void write_free(struct write *write)
+{
+    message_free(&write->message);
+    free(write);
+}
+
+static void end(struct write *write)
+{
+    struct set *set = write->set;
+
+    map_remove(&set->batch->in_flight, str_of(write->key));
+    write_free(write);
+    slots_release(set->controller->slots);
+    if (set->batch->in_flight.count == 0 && batch_remaining(set) == 0)
+        set_wake(set);
+}
+
+static void on_reread(const struct kube_reply *reply, void *arg)
+{
+    struct write *write = arg;
+    struct store *store = &write->set->controller->store;
+
+    if (reply->status == 404)
+        store_forget(store, write->key);
+    else if (reply->failure)
+        note_failure(write, reply->failure);
+    else
+        store_take_reply(store, reply->body);
+    if ((reply->failure && reply->status != 404) || !attempt(write))
+        end(write);
+}
+
+/* A write for the desired state that the last one had is a repair. */
+static void count_repair(struct live *live, const struct desired *desired)
+{
+    uint64_t now = clock_ms();
+    uint32_t mark = 0;
+
+    memcpy(&mark, desired->digest.bytes, sizeof(mark));
+    if (mark != live->repaired_to || now - live->repaired_at > REPAIR_MEMORY_MS)
+        live->repairs = 0;
+    live->repairs += live->repairs < UINT8_MAX;
+    live->repaired_to = mark;
+    live->repaired_at = now;
+}
+
+static void take_success(struct write *write, struct str body)
+{
+    struct set *set = write->set;
+    struct planner planner = set_planner(set);
+    enum verb verb = write->message.verb;
+    uint64_t version = verb == VERB_DELETE ? 0 : store_take_reply(planner.store, body);
+    struct live *live = store_get(planner.store, write->key);
+
+    log_write(LOG_LEVEL_INFO, set->key, "%s Application \"%s\"", verbs[verb].done, name_of(write));
+    tally_add(&set->batch->tallies[verb], name_of(write));
+    if (!live)
+        return;
+    if (verb == VERB_DELETE &&
+        str_equal(blob_str(live->uid),
+                  json_str(json_at(write->message.body, "preconditions", "uid"))))
+        live->terminating = true;
+    if (write->message.starts_sync)
+        rollout_note_sync(live);
+    else if (write->target->desired)
+        count_repair(live, write->target->desired);
+    if (write->target->desired && !set->batch->is_stopped && planner.site &&
+        live->owned_version <= version)
+        compose_accept(&planner, write->target->desired, live, &write->message);
+}
+
+static void on_reply(const struct kube_reply *reply, void *arg)
+{
+    struct write *write = arg;
+    enum verb verb = write->message.verb;
+    /* A patch for another uid is refused as invalid. */
+    bool is_stale = reply->status == 409 || (reply->status == 404 && verb != VERB_CREATE) ||
+                    (reply->status == 422 && strstr(reply->failure, "metadata.uid"));
+    const char *outcome = !reply->failure ? "ok" : is_stale ? "conflict" : "failed";
+
+    metric_add(&writes_metric, LABELS("verb", verbs[verb].name, "outcome", outcome), 1);
+    if (is_stale && ++write->conflicts <= MAX_CONFLICTS) {
+        send_request(write, "GET", NULL, on_reread);
+        return;
+    }
+    if (reply->failure) {
+        autofree char *message = xformat("%s: %s", verbs[verb].name, reply->failure);
+
+        note_failure(write, message);
+    } else {
+        take_success(write, reply->body);
+    }
+    if (reply->failure || verb != VERB_DISARM || ++write->conflicts > MAX_CONFLICTS ||
+        !attempt(write))
+        end(write);
+}
+
+static bool on_slot(void *arg)
+{
+    struct set *set = arg;
+    struct batch *batch = set->batch;
+    bool is_sent = false;
+
+    if (set->progress_saved != set->progress_made && batch->purpose == PURPOSE_WRITE)
+        return false;
+    if (batch_remaining(set)) {
+        const struct target *target = &batch->targets[batch->next++];
+        struct write *write = xmalloc(sizeof(*write));
+
+        *write = (struct write){ .set = set,
+                                 .target = target,
+                                 .key = target->desired ? target->desired->key : target->key };
+        is_sent = attempt(write);
+        if (is_sent)
+            map_put(&batch->in_flight, str_of(write->key), write);
+        else
+            write_free(write);
+    }
+    if (batch_remaining(set))
+        batch_resume(set);
+    else if (batch->in_flight.count == 0)
+        set_wake(set);
+    return is_sent;
+}
+
+static struct target *open_batch(struct set *set, enum purpose purpose, size_t count)
+{
+    set->batch = xmalloc(sizeof(*set->batch));
+    *set->batch = (struct batch){ .purpose = purpose,
+                                  .targets = xcalloc(count, sizeof(struct target)),
+                                  .count = count,
+                                  .waiter = { .fn = on_slot, .arg = set } };
+    batch_resume(set);
+    return set->batch->targets;
+}
+
+void batch_write(struct set *set, struct desired *const *items, size_t count)
+{
+    struct target *targets = open_batch(set, PURPOSE_WRITE, count);
+
+    for (size_t i = 0; i < count; i++)
+        targets[i].desired = desired_hold(items[i]);
+}
+
+static void open_for_lives(struct set *set, enum purpose purpose, struct live *const *items,
+                           size_t count)
+{
+    struct target *targets = open_batch(set, purpose, count);
+
+    for (size_t i = 0; i < count; i++)
+        targets[i].key = xstrdup(items[i]->key);
+}
+
+void batch_prune(struct set *set, struct live *const *items, size_t count)
+{
+    open_for_lives(set, PURPOSE_PRUNE, items, count);
+}
+
+void batch_delete(struct set *set, struct live *const *items, size_t count)
+{
+    open_for_lives(set, PURPOSE_DELETE, items, count);
+}
+
+void batch_release(struct set *set, struct live *const *items, size_t count)
+{
+    open_for_lives(set, PURPOSE_RELEASE, items, count);
+}
+
+void batch_stop(struct set *set)
+{
+    if (!set->batch)
+        return;
+    set->batch->is_stopped = true;
+    slots_withdraw(set->controller->slots, &set->batch->waiter);
+    set_wake(set);
+}
+
+void batch_resume(struct set *set)
+{
+    if (batch_remaining(set))
+        slots_ask(set->controller->slots, &set->batch->waiter);
+}
+
+size_t batch_remaining(const struct set *set)
+{
+    return set->batch && !set->batch->is_stopped ? set->batch->count - set->batch->next : 0;
+}
+
+bool batch_is_writing(const struct set *set, const char *key)
+{
+    return set->batch && map_get(&set->batch->in_flight, str_of(key));
+}
+
+static const char *failure_reason(const struct set *set)
+{
+    if (set->batch->purpose != PURPOSE_WRITE)
+        return "DeleteApplicationError";
+    return set_write_error_reason(set);
+}
+
+bool batch_conclude(struct set *set)
+{
+    struct batch *batch = set->batch;
+
+    if (batch_remaining(set) || batch->in_flight.count)
+        return false;
+    for (size_t verb = 0; verb < COUNT(verbs); verb++) {
+        if (batch->tallies[verb].count) {
+            autofree char *message = tally_describe(&batch->tallies[verb], verbs[verb].done);
+
+            events_record(set, EVENT_NORMAL, verbs[verb].event_reason, message);
+        }
+    }
+    free(STEAL(set->write_failure));
+    if (batch->failures.count) {
+        set->write_failure = faults_describe(&batch->failures);
+        set->write_failure_reason = failure_reason(set);
+    }
+    batch_abandon(set);
+    return true;
+}
+
+void batch_abandon(struct set *set)
+{
+    struct batch *batch = STEAL(set->batch);
+    struct write *write;
+
+    if (!batch)
+        return;
+    slots_withdraw(set->controller->slots, &batch->waiter);
+    map_foreach(&batch->in_flight, write) {
+        kube_cancel(write->call);
+        write_free(write);
+        slots_release(set->controller->slots);
+    }
+    for (size_t i = 0; i < batch->count; i++) {
+        desired_drop(batch->targets[i].desired);
+        free(batch->targets[i].key);
+    }
+    for (size_t verb = 0; verb < COUNT(verbs); verb++)
+        buf_free(&batch->tallies[verb].names);
+    map_free(&batch->in_flight);
+    faults_free(&batch->failures);
+    free(batch->targets);
+    free(batch);
+}

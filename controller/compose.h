@@ -1,0 +1,33 @@
+/* compose.h: the request that one Application needs next. It does no I/O. */
+#pragma once
+#include "controller/plan/plan.h"
+
+enum verb {
+    VERB_NONE,
+    VERB_CREATE,
+    VERB_UPDATE,
+    VERB_DISARM, /* removes the resources finalizer before a deletion */
+    VERB_DELETE,
+    VERB_RELEASE, /* removes the set's owner reference */
+};
+
+struct message {
+    enum verb verb;
+    json_t *body;
+    bool adopts;
+    bool starts_sync;
+};
+
+void message_free(struct message *message);
+
+/* A create, an update, or nothing. */
+int compose_write(const struct planner *planner, const struct desired *desired,
+                  struct message *message, struct err *err);
+
+void compose_deletion(const struct site *site, const struct live *live, struct message *message);
+void compose_release(const struct live *live, struct message *message);
+
+/* Called with the Application that a successful write left. What still differs, although it was
+ * sent, is the server's doing, and is not sent again. */
+void compose_accept(const struct planner *planner, const struct desired *desired, struct live *live,
+                    const struct message *sent);

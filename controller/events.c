@@ -1,0 +1,130 @@
+#include "controller/events.h"
+
+#include "support/clock.h"
+#include "support/log.h"
+#include "template/application/application.h"
+
+enum { MAX_QUEUED = 2000, NAMES_SHOWN = 5, MAX_NAME_PREFIX = 200 };
+
+struct event {
+    STAILQ_ENTRY(event) link;
+    char *path;
+    struct buf body;
+};
+
+/* One is sent at a time, which leaves the other slots to Applications. */
+struct events {
+    struct controller *controller;
+    STAILQ_HEAD(queue, event) queue;
+    size_t count;
+    struct waiter waiter;
+    struct kube_call *call;
+};
+
+static void drop_first(struct events *events)
+{
+    struct event *event = STAILQ_FIRST(&events->queue);
+
+    STAILQ_REMOVE_HEAD(&events->queue, link);
+    events->count--;
+    free(event->path);
+    buf_free(&event->body);
+    free(event);
+}
+
+static void send_next(struct events *events)
+{
+    if (events->count && !events->call)
+        slots_ask(events->controller->slots, &events->waiter);
+}
+
+static void on_sent(const struct kube_reply *reply, void *arg)
+{
+    struct events *events = arg;
+
+    if (reply->failure)
+        log_warning("an Event was not recorded: %s", reply->failure);
+    events->call = NULL;
+    slots_release(events->controller->slots);
+    send_next(events);
+}
+
+static bool on_slot(void *arg)
+{
+    struct events *events = arg;
+    struct event *event = STAILQ_FIRST(&events->queue);
+    struct kube_request request = { .method = "POST",
+                                    .path = event->path,
+                                    .body = buf_str(&event->body) };
+
+    events->call = kube_send(events->controller->kube, &request, on_sent, events);
+    drop_first(events);
+    return true;
+}
+
+struct events *events_open(struct controller *controller)
+{
+    struct events *events = xmalloc(sizeof(*events));
+
+    *events =
+        (struct events){ .controller = controller, .waiter = { .fn = on_slot, .arg = events } };
+    STAILQ_INIT(&events->queue);
+    return events;
+}
+
+void events_close(struct events *events)
+{
+    if (!events)
+        return;
+    kube_cancel(events->call);
+    slots_withdraw(events->controller->slots, &events->waiter);
+    while (events->count)
+        drop_first(events);
+    free(events);
+}
+
+void events_record(const struct set *set, enum event_type type, const char *reason,
+                   const char *message)
+{
+    struct events *events = set->controller->events;
+    struct timestamp now = timestamp_format(clock_unix());
+    autofree char *namespace = str_dup((struct str){ set->key, set->name - 1 - set->key });
+    autofree char *prefix =
+        xformat("%.*s-", (int)MIN(strcspn(set->name, "."), MAX_NAME_PREFIX), set->name);
+
+    if (events->count == MAX_QUEUED || set->controller->options->dry_run)
+        return;
+
+    json_auto_t *json =
+        json_pack("{ssss s{ss} s{ssssssssss} s{ss} ssssso sssssi}", "apiVersion", "v1", "kind",
+                  "Event", "metadata", "generateName", prefix, "involvedObject", "apiVersion",
+                  ARGO_API_VERSION, "kind", "ApplicationSet", "namespace", namespace, "name",
+                  set->name, "uid", blob_str(set->record.uid).ptr, "source", "component",
+                  "applicationset-controller", "type", type == EVENT_WARNING ? "Warning" : "Normal",
+                  "reason", reason, "message", json_from_str(str_of(message)), "firstTimestamp",
+                  now.text, "lastTimestamp", now.text, "count", 1);
+    struct event *event = xcalloc(1, sizeof(*event));
+    event->path = xformat("/api/v1/namespaces/%s/events", namespace);
+    json_write(&event->body, json);
+    STAILQ_INSERT_TAIL(&events->queue, event, link);
+    events->count++;
+    send_next(events);
+}
+
+void tally_add(struct tally *tally, const char *name)
+{
+    if (tally->count++ < NAMES_SHOWN)
+        buf_format(&tally->names, "%s%s", tally->names.len ? ", " : "", name);
+}
+
+char *tally_describe(const struct tally *tally, const char *verb)
+{
+    const char *names = buf_text(&tally->names);
+
+    if (tally->count == 1)
+        return xformat("%s Application \"%s\"", verb, names);
+    if (tally->count <= NAMES_SHOWN)
+        return xformat("%s %zu Applications: %s", verb, tally->count, names);
+    return xformat("%s %zu Applications: %s and %zu more", verb, tally->count, names,
+                   tally->count - NAMES_SHOWN);
+}

@@ -1,0 +1,247 @@
+#include "controller/pass.h"
+
+#include "controller/batch.h"
+#include "controller/set_metrics.h"
+#include "controller/sets.h"
+#include "support/clock.h"
+#include "support/log.h"
+
+struct pass {
+    uv_work_t work;
+    struct controller *controller;
+    struct set *set; /* NULL once cancelled */
+    struct reading *reading;
+    uint64_t started_at;
+    bool is_on_pool;
+    bool is_outdated;
+
+    /* The pool's thread has these while `is_on_pool`, and the reading. */
+    bool cancelled;
+    struct buf text;
+    json_t *definition;
+    json_t *schema;
+    struct roster *earlier;
+    struct roster *roster;
+    enum roster_stage stage;
+    struct err *err;
+};
+
+/* Frees all but the reading. */
+static void shed(struct pass *pass)
+{
+    buf_free(&pass->text);
+    json_decref(STEAL(pass->definition));
+    json_decref(STEAL(pass->schema));
+    roster_drop(STEAL(pass->earlier));
+    roster_drop(STEAL(pass->roster));
+    free(STEAL(pass->err));
+}
+
+static void pass_free(struct pass *pass)
+{
+    if (!pass)
+        return;
+    shed(pass);
+    reading_close(pass->reading);
+    free(pass);
+}
+
+/* On the pool. */
+static void build(uv_work_t *work)
+{
+    struct pass *pass = work->data;
+    const struct controller_options *options = pass->controller->options;
+
+    pass->stage = ROSTER_GENERATING;
+    if (!pass->definition && json_parse(buf_str(&pass->text), &pass->definition, pass->err) < 0)
+        return;
+
+    struct roster_source source = {
+        .expansion = { .set = pass->definition,
+                       .options = &options->generators,
+                       .reading = pass->reading,
+                       .schema = pass->schema,
+                       .cancelled = &pass->cancelled },
+        .progressive_syncs = options->enable_progressive_syncs,
+        .earlier = pass->earlier,
+    };
+    roster_build(&source, &pass->roster, &pass->stage, pass->err);
+}
+
+static void log_warnings(struct set *set, const struct warnings *warnings)
+{
+    autobuf all = { 0 };
+
+    for (size_t i = 0; i < warnings->count; i++)
+        buf_add_text(&all, warnings->items[i]);
+
+    struct digest digest = digest_of(buf_str(&all));
+    for (size_t i = 0; i < warnings->count && !digest_equal(digest, set->warnings); i++)
+        log_write(LOG_LEVEL_WARNING, set->key, "%s", warnings->items[i]);
+    set->warnings = digest;
+}
+
+static void take_outcome(struct set *set, struct pass *pass)
+{
+    autofree char *earlier_failure = STEAL(set->failure);
+
+    batch_stop(set);
+    set->failure_reason = NULL;
+    if (pass->roster) {
+        roster_drop(set->roster);
+        set->roster = STEAL(pass->roster);
+        log_warnings(set, &set->roster->warnings);
+    } else {
+        set->failure = xstrdup(pass->err->text);
+        set->failure_reason = pass->stage == ROSTER_RENDERING
+                                  ? "RenderTemplateParamsError"
+                                  : "ApplicationGenerationFromParamsError";
+        if (!earlier_failure || strcmp(earlier_failure, set->failure) != 0)
+            log_write(LOG_LEVEL_ERROR, set->key, "%s", set->failure);
+    }
+    set->has_outcome = true;
+    set->is_settled = false;
+    set->inputs_changed = pass->is_outdated;
+    set->doubts++;
+    if (set->is_contested)
+        sets_plan_contested(set->controller);
+    set_ask_plan(set);
+    set_ask_status(set, 0);
+}
+
+static void finish(struct pass *pass)
+{
+    struct set *set = pass->set;
+
+    take_outcome(set, pass);
+    shed(pass);
+    pass_free(set->last_pass);
+    set->last_pass = STEAL(set->pass);
+    set->passed_at = clock_ms();
+    set->controller->passes--;
+    set_metrics_note_pass(set, set->passed_at - pass->started_at);
+}
+
+static void run(void *arg);
+
+static void on_built(uv_work_t *work, int status UNUSED)
+{
+    struct pass *pass = work->data;
+
+    pass->is_on_pool = false;
+    if (!pass->set) {
+        pass->controller->passes--;
+        pass_free(pass);
+    } else if (reading_is_waiting(pass->reading)) {
+        roster_drop(STEAL(pass->roster));
+        if (pass->definition)
+            reading_limit_age(
+                pass->reading,
+                expansion_interval_ms(pass->definition, &pass->controller->options->generators));
+        reading_fetch(pass->reading, run);
+    } else {
+        finish(pass);
+    }
+}
+
+static void run(void *arg)
+{
+    struct pass *pass = arg;
+
+    pass->is_on_pool = true;
+    pass->work.data = pass;
+    uv_queue_work(pass->controller->loop, &pass->work, build, on_built);
+}
+
+static void on_input_change(void *arg)
+{
+    struct pass *pass = arg;
+    struct set *set = pass->set;
+
+    if (!set)
+        return;
+    pass->is_outdated = true;
+    set->inputs_changed = true;
+    /* A pass under way sees the change too, or hears of it itself. */
+    if (!set->pass || set->pass == pass)
+        set_ask_pass(set, false);
+}
+
+static void start(struct set *set)
+{
+    struct controller *controller = set->controller;
+    struct pass *pass = xcalloc(1, sizeof(*pass));
+    struct reading_terms terms = { .not_before = set->not_before,
+                                   .on_change = on_input_change,
+                                   .arg = pass };
+
+    pass->controller = controller;
+    pass->set = set;
+    pass->started_at = clock_ms();
+    pass->reading = reading_open(controller->inputs, &terms);
+    pass->schema = json_share(controller->site->schema);
+    pass->earlier = set->roster ? roster_hold(set->roster) : NULL;
+    pass->err = xmalloc(sizeof(*pass->err));
+    record_write(&pass->text, &set->record, set->key);
+    set->pass = pass;
+    set->needs_pass = false;
+    controller->passes++;
+    run(pass);
+}
+
+static uint64_t next_poll(const struct set *set)
+{
+    uint64_t period = set->controller->options->cache_sync_period_ms;
+    uint64_t expiry = reading_expiry(set->last_pass->reading);
+    uint64_t when =
+        MIN(expiry ? expiry : UINT64_MAX, period ? set->passed_at + period : UINT64_MAX);
+
+    /* A source slower than its interval is not asked without pause. */
+    return MAX(when, set->passed_at + SECOND_MS / 2);
+}
+
+void pass_advance(struct set *set)
+{
+    if (set->pass)
+        return;
+    if (!set->needs_pass && set->last_pass) {
+        uint64_t when = next_poll(set);
+
+        if (when > clock_ms()) {
+            if (when != UINT64_MAX)
+                set_wake_at(set, when);
+            return;
+        }
+    }
+    start(set);
+}
+
+void pass_cancel(struct set *set)
+{
+    struct pass *pass = STEAL(set->pass);
+
+    if (!pass)
+        return;
+    set->needs_pass = true;
+    if (!pass->is_on_pool) {
+        set->controller->passes--;
+        pass_free(pass);
+        return;
+    }
+    pass->set = NULL;
+    __atomic_store_n(&pass->cancelled, true, __ATOMIC_RELAXED);
+    uv_cancel((uv_req_t *)&pass->work);
+}
+
+void pass_abandon(struct set *set)
+{
+    pass_cancel(set);
+    pass_free(STEAL(set->last_pass));
+}
+
+const struct reading *pass_reading(const struct set *set)
+{
+    bool is_current = set->has_outcome && set->last_pass && !set->pass && !set->needs_pass;
+
+    return is_current && !set->failure ? set->last_pass->reading : NULL;
+}

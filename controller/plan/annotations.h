@@ -1,0 +1,13 @@
+/* annotations.h: the annotations that steer the controller. */
+#pragma once
+
+/* Written by users. */
+#define REFRESH_ANNOTATION "argocd.argoproj.io/application-set-refresh"
+#define SUSPEND_ANNOTATION "appsetd/suspend"
+#define MAX_DELETIONS_ANNOTATION "appsetd/max-deletions"
+#define APPROVE_DELETIONS_ANNOTATION "appsetd/approve-deletions"
+#define ON_ERROR_ANNOTATION "appsetd/on-error"
+
+/* Written by the controller. */
+#define RECENT_DELETIONS_ANNOTATION "appsetd/recent-deletions"
+#define ADDITIONS_ANNOTATION "appsetd/additions"

@@ -1,0 +1,45 @@
+/* budget.h: how many Applications a set may lose, and the approval of more. */
+#pragma once
+#include "controller/plan/live.h"
+
+struct deletion_limit {
+    bool is_set;
+    int64_t count;
+    int64_t percent;
+};
+
+/* "5", "20%" or "5,20%". NULL and "" are no limit. */
+int deletion_limit_parse(const char *text, struct deletion_limit *out, struct err *err);
+
+struct lives {
+    struct live **items;
+    size_t count;
+    size_t capacity;
+};
+
+/* What a set remembers of its hold. Zero is none. */
+struct hold_memory {
+    int64_t since;  /* seconds since 1970; 0 while nothing is held */
+    json_t *tokens; /* the latest tokens given out, each with the uids that it names */
+};
+void hold_memory_free(struct hold_memory *memory);
+
+struct budget {
+    struct deletion_limit limit;
+    const char *recent;   /* the record of recent deletions */
+    const char *approval; /* a token, or "" */
+    const struct map *family;
+    int64_t now;
+};
+
+struct budget_verdict {
+    struct lives allowed; /* once `record` is stored */
+    struct lives held;
+    char *record;  /* NULL if none need be stored */
+    char *message; /* of the hold, with its token; NULL if nothing is held */
+};
+void budget_verdict_free(struct budget_verdict *verdict);
+
+/* Judges the deletions of `doomed`, which is sorted by name, and brings `memory` up to date. */
+void budget_judge(const struct budget *budget, const struct lives *doomed,
+                  struct hold_memory *memory, struct budget_verdict *verdict);

@@ -1,0 +1,63 @@
+#include "controller/plan/envelope.h"
+
+#include "template/application/application.h"
+
+bool envelope_open(struct str text, struct envelope *out)
+{
+    struct envelope e = { 0 };
+    struct str metadata = { 0 };
+    struct str version = { 0 };
+    int64_t number = 0;
+
+    json_scan_pick(text, { "metadata", &metadata }, { "spec", &e.spec }, { "status", &e.status },
+                   { "operation", &e.operation });
+    json_scan_pick(metadata, { "name", &e.name }, { "namespace", &e.namespace }, { "uid", &e.uid },
+                   { "resourceVersion", &version }, { "generation", &e.generation },
+                   { "creationTimestamp", &e.created }, { "deletionTimestamp", &e.deleted },
+                   { "annotations", &e.annotations }, { "finalizers", &e.finalizers },
+                   { "labels", &e.labels }, { "ownerReferences", &e.owners });
+    e.name = json_scan_unquote(e.name);
+    e.namespace = json_scan_unquote(e.namespace);
+    e.uid = json_scan_unquote(e.uid);
+    e.created = json_scan_unquote(e.created);
+    if (str_to_int(json_scan_unquote(version), &number))
+        e.version = number;
+    *out = e;
+    return e.name.len > 0;
+}
+
+void envelope_key(struct buf *out, const struct envelope *envelope)
+{
+    buf_add(out, envelope->namespace);
+    buf_add_char(out, '/');
+    buf_add(out, envelope->name);
+}
+
+void add_raw_member(struct buf *out, const char *key, struct str value)
+{
+    if (value.len == 0)
+        return;
+    if (!str_has_suffix(buf_str(out), STR("{")))
+        buf_add_char(out, ',');
+    json_write_string(out, str_of(key));
+    buf_add_char(out, ':');
+    buf_add(out, value);
+}
+
+void add_argo_path(struct buf *out, const char *resource, struct str key)
+{
+    struct str namespace = { 0 };
+
+    str_split(&key, '/', &namespace);
+    buf_add_text(out, "/apis/" ARGO_API_VERSION "/");
+    if (namespace.len) {
+        buf_add_text(out, "namespaces/");
+        buf_add_url_escaped(out, namespace, "");
+        buf_add_char(out, '/');
+    }
+    buf_add_text(out, resource);
+    if (key.len) {
+        buf_add_char(out, '/');
+        buf_add_url_escaped(out, key, "");
+    }
+}

@@ -1,0 +1,24 @@
+/* jq.h: jq path expressions, run in a child process.
+ *
+ * libjq can be neither interrupted nor held to a memory limit, and it can read the environment. So
+ * it runs in a copy of this program that has no credentials and is killed when it takes too long.
+ */
+#pragma once
+#include "support/json.h"
+
+/* The first argument that makes main() call jq_serve(). */
+#define JQ_WORKER_ARGUMENT "--jq-worker"
+
+/* For one expression on one input. */
+enum { JQ_CPU_SECONDS = 1, JQ_MEMORY_MIB = 256 };
+
+/* *out is a new array of the paths that `expression` selects; none if it fails on this input.
+ * An expression that does not compile, or that passed a limit within the last minutes, is an
+ * error. Blocks for at most a second of the child's work. For the loop's thread only. */
+int jq_find_paths(struct str expression, const json_t *input, json_t **out, struct err *err);
+
+/* Ends the child, if there is one. */
+void jq_stop(void);
+
+/* The child: answers on standard input until that ends. Returns the exit status. */
+int jq_serve(void);

@@ -1,0 +1,87 @@
+/* live.h: what is kept of an Application in the cluster: the text of the fields that sets own, and
+ * the few status fields that they read. */
+#pragma once
+#include "controller/plan/blob.h"
+#include "controller/plan/envelope.h"
+#include "support/digest.h"
+
+/* How a live Application stands to the desired one. */
+enum difference { DIFFERENCE_NONE, DIFFERENCE_METADATA, DIFFERENCE_SPEC };
+
+/* Whether Argo CD's sync status speaks of the present spec. */
+enum comparison { COMPARISON_UNKNOWN, COMPARISON_CURRENT, COMPARISON_STALE };
+
+/* What rollouts read. */
+struct sync_report {
+    struct blob *revisions; /* a JSON array; NULL if there are none */
+    int64_t reconciled_at;
+    int64_t operation_started_at;
+    enum comparison comparison;
+    bool has_operation; /* asked for, and not finished */
+    bool operation_runs;
+    bool operation_failed;
+    bool has_error;
+};
+
+struct live {
+    struct blob *uid;
+    uint64_t version;
+    uint64_t owned_version; /* the version at which the three texts below last changed */
+    int64_t created_at;
+
+    struct blob *spec;
+    struct blob *metadata; /* {annotations, finalizers, labels} */
+    struct blob *owners;
+    struct family *family; /* of the set that controls it, or NULL */
+    bool has_controller;   /* of any kind */
+    bool terminating;
+    bool suspended;
+    bool listed;
+
+    char sync[12];
+    char health[12];
+    struct sync_report report;
+
+    /* Notes that plans keep. */
+    struct digest compared_with; /* what `difference` holds for; zero if it is unknown */
+    enum difference difference;
+    unsigned plan_mark;
+    bool cleared_for_deletion;
+    uint8_t repairs;      /* in quick succession */
+    uint32_t repaired_to; /* the start of the desired digest */
+    uint64_t repaired_at;
+    struct progress *progress; /* one allocation; NULL outside a rollout */
+    struct blob *rival;        /* the key of another set that wants this name */
+
+    const char *name;
+    char key[]; /* "namespace/name" */
+};
+
+enum live_change {
+    LIVE_OWNED = 1,   /* spec, metadata, owners, or it began to terminate */
+    LIVE_OWNER = 2,   /* it appeared, went, or has another controller */
+    LIVE_SUMMARY = 4, /* sync or health */
+    LIVE_REPORT = 8,
+};
+
+struct live *live_create(const struct envelope *envelope);
+void live_free(struct live *live);
+
+/* Takes a newer version, and returns a union of enum live_change. The family is the caller's. */
+unsigned live_update(struct live *live, const struct envelope *envelope, bool with_report);
+
+/* The ownerReference that is the controller, or an empty str. */
+struct str live_controller(const struct live *live);
+/* The name of the ApplicationSet that such a reference points to, or an empty str. */
+struct str owner_set_name(struct str reference);
+
+/* Appends the text that `metadata` holds. */
+void write_owned_metadata(struct buf *out, struct str annotations, struct str finalizers,
+                          struct str labels);
+
+/* Whether it has the finalizer, in any form, that makes its workloads go with it. */
+bool live_cascades(const struct live *live);
+bool is_resources_finalizer(struct str finalizer);
+
+/* By name. */
+void lives_sort(struct live **lives, size_t count);

@@ -1,0 +1,73 @@
+/* plan.h: what must be written so that a set's Applications are the ones that it wants.
+ * The controller carries a plan out, and `appsetd diff` prints one. */
+#pragma once
+#include "controller/plan/change.h"
+#include "controller/plan/site.h"
+#include "controller/plan/store.h"
+#include "controller/rollout/rollout.h"
+
+struct planner {
+    const struct rules *rules;
+    const struct roster *roster;
+    const struct site *site;
+    struct store *store; /* plans keep notes on its Applications */
+};
+
+enum action {
+    ACTION_NONE,
+    ACTION_CREATE,
+    ACTION_UPDATE,
+    ACTION_WITHHELD, /* it differs, but a policy or a suspension forbids the write */
+    ACTION_TAKEN,    /* the name is another's */
+    ACTION_FAULT,    /* the two cannot be compared */
+};
+
+/* How many Applications have a fault, and the first one's message. */
+struct faults {
+    size_t count;
+    char *first;
+};
+void faults_add(struct faults *faults, const char *application, const char *message);
+/* The first, and how many more there are, for the caller to free. */
+char *faults_describe(const struct faults *faults);
+void faults_free(struct faults *faults);
+
+/* It points into the roster and the store, so it holds only until either changes. */
+struct plan {
+    struct {
+        struct desired **items;
+        size_t count;
+        size_t capacity;
+    } writes; /* creates and updates, by name */
+
+    /* Deletions follow once all writes have succeeded, and never beside `unwritable` ones. */
+    struct lives cleared;         /* already counted against the budget */
+    struct budget_verdict budget; /* the others */
+
+    size_t unchanged;
+    size_t withheld; /* writes and deletions that a policy, a suspension or a failed row stops */
+    bool adopts;
+    struct faults invalid;    /* neither written nor deleted */
+    struct faults unwritable; /* ACTION_TAKEN and ACTION_FAULT */
+    struct lives taken;
+    struct rollout_outcome rollout;
+};
+
+/* False if clock_ms() passed `deadline` (0 is none) first: call again, and it resumes from its
+ * notes. Free *plan in both cases. */
+bool plan_make(const struct planner *planner, struct hold_memory *hold, uint64_t deadline,
+               struct plan *plan);
+void plan_free(struct plan *plan);
+
+/* What one valid member of the roster needs now. Sets `err` for the last two actions. */
+enum action plan_action(const struct planner *planner, const struct desired *desired,
+                        struct err *err);
+
+/* Notes that `live` is as close to `desired` as the server lets it be. */
+void plan_settle(const struct planner *planner, const struct desired *desired, struct live *live);
+
+/* Whether the set may delete an Application of its family that it does not want. */
+bool plan_may_delete(const struct planner *planner, const struct live *live);
+
+/* Whether a deletion must first remove the resources finalizer, as its cluster is gone. */
+bool plan_abandons_workloads(const struct site *site, const struct live *live);

@@ -1,0 +1,248 @@
+#include "controller/plan/roster.h"
+
+#include "controller/plan/annotations.h"
+#include "controller/plan/live.h"
+#include "controller/rollout/strategy.h"
+#include "support/map.h"
+
+enum { LISTED_ROW_FAILURES = 5 };
+
+struct builder {
+    struct roster *roster;
+    struct expansion *expansion;
+    const char *namespace;
+    struct strategy strategy;
+    bool continues_on_error;
+    struct map reusable; /* of struct desired, by fingerprint */
+    struct buf failures;
+};
+
+struct desired *desired_hold(struct desired *desired)
+{
+    desired->holders++;
+    return desired;
+}
+
+void desired_drop(struct desired *desired)
+{
+    if (!desired || --desired->holders > 0)
+        return;
+    blob_drop(desired->spec);
+    blob_drop(desired->metadata);
+    blob_drop(desired->operation);
+    free(desired);
+}
+
+static struct blob *blob_of_json(const json_t *json)
+{
+    autobuf text = { 0 };
+
+    json_write(&text, json);
+    return blob_of(buf_str(&text));
+}
+
+static struct blob *owned_metadata(const json_t *metadata)
+{
+    static const char *const keys[] = { "annotations", "finalizers", "labels" };
+    struct buf parts[COUNT(keys)] = { 0 };
+    autobuf text = { 0 };
+
+    for (size_t i = 0; i < COUNT(keys); i++)
+        if (json_at(metadata, keys[i]))
+            json_write(&parts[i], json_at(metadata, keys[i]));
+    write_owned_metadata(&text, buf_str(&parts[0]), buf_str(&parts[1]), buf_str(&parts[2]));
+    for (size_t i = 0; i < COUNT(keys); i++)
+        buf_free(&parts[i]);
+    return blob_of(buf_str(&text));
+}
+
+/* A rollout starts the syncs, so Argo CD must not. Returns the new spec. */
+static json_t *without_automation(const json_t *spec, bool *prunes)
+{
+    json_t *copy = json_deep_copy(spec);
+    json_t *automated = json_at(copy, "syncPolicy", "automated");
+
+    *prunes =
+        !json_is_false(json_at(automated, "enabled")) && json_is_true(json_at(automated, "prune"));
+    json_object_set_new(automated, "enabled", json_false());
+    return copy;
+}
+
+/* Appends one of the strings that follow `key`, and returns where it starts. */
+static size_t add_string(struct buf *strings, const json_t *value)
+{
+    size_t start = strings->len;
+    struct str text = json_str(value);
+
+    /* A NUL would cut a name short, and so make it another, valid one. */
+    for (size_t i = 0; i < text.len; i++)
+        buf_add_char(strings, (char)(text.ptr[i] ? text.ptr[i] : '?'));
+    buf_add_char(strings, '\0');
+    return start;
+}
+
+static struct desired *desired_create(const struct builder *builder, const json_t *application)
+{
+    const json_t *metadata = json_at(application, "metadata");
+    const json_t *operation = json_at(application, "operation");
+    json_auto_t *spec = json_share(json_at(application, "spec"));
+    autobuf strings = { 0 };
+
+    buf_add_text(&strings, builder->namespace);
+    buf_add_char(&strings, '/');
+
+    size_t name = add_string(&strings, json_at(metadata, "name"));
+    size_t project = add_string(&strings, json_at(spec, "project"));
+    size_t server = add_string(&strings, json_at(spec, "destination", "server"));
+    size_t cluster_name = add_string(&strings, json_at(spec, "destination", "name"));
+    struct desired *desired = xcalloc(1, sizeof(*desired) + strings.len);
+
+    atomic_init(&desired->holders, 1);
+    memcpy(desired->key, strings.data, strings.len);
+    desired->name = desired->key + name;
+    desired->project = desired->key + project;
+    desired->server = desired->key + server;
+    desired->cluster_name = desired->key + cluster_name;
+    desired->step = strategy_step_of(&builder->strategy, json_at(metadata, "labels"));
+    if (builder->strategy.rolls) {
+        json_t *manual = without_automation(spec, &desired->prunes);
+
+        json_decref(spec);
+        spec = manual;
+    }
+    desired->spec = blob_of_json(spec);
+    desired->metadata = owned_metadata(metadata);
+    desired->operation = operation ? blob_of_json(operation) : NULL;
+    desired->digest =
+        digest_join(digest_of(blob_str(desired->spec)), digest_of(blob_str(desired->metadata)));
+    return desired;
+}
+
+static int add_row(struct builder *builder, size_t row, struct err *err)
+{
+    struct digest fingerprint = { 0 };
+    bool has_fingerprint = expansion_fingerprint(builder->expansion, row, &fingerprint);
+    struct desired *desired =
+        has_fingerprint ? map_get(&builder->reusable, digest_str(&fingerprint)) : NULL;
+    json_auto_t *application = NULL;
+
+    if (desired) {
+        VECTOR_PUSH(builder->roster, desired_hold(desired));
+        return 0;
+    }
+    if (expansion_render(builder->expansion, row, &application, err) < 0)
+        return -1;
+    desired = desired_create(builder, application);
+    desired->has_fingerprint = has_fingerprint;
+    desired->fingerprint = fingerprint;
+    VECTOR_PUSH(builder->roster, desired);
+    return 0;
+}
+
+static int compare_desired(const void *a, const void *b)
+{
+    return strcmp((*(struct desired *const *)a)->name, (*(struct desired *const *)b)->name);
+}
+
+static int add_rows(struct builder *builder, const bool *cancelled, struct err *err)
+{
+    struct roster *roster = builder->roster;
+
+    for (size_t row = 0; row < expansion_count(builder->expansion); row++) {
+        if (cancelled && __atomic_load_n(cancelled, __ATOMIC_RELAXED))
+            return err_set(err, "cancelled");
+        if (add_row(builder, row, err) == 0)
+            continue;
+        if (!builder->continues_on_error)
+            return -1;
+        if (++roster->failed_rows <= LISTED_ROW_FAILURES)
+            buf_format(&builder->failures, "%s%s", builder->failures.len ? "; " : "", err->text);
+    }
+    if (roster->failed_rows > LISTED_ROW_FAILURES)
+        buf_format(&builder->failures, "; and %zu more", roster->failed_rows - LISTED_ROW_FAILURES);
+    if (roster->failed_rows)
+        roster->row_failures = buf_take(&builder->failures);
+    if (roster->count)
+        qsort(roster->items, roster->count, sizeof(void *), compare_desired);
+    return 0;
+}
+
+static void offer_earlier(struct builder *builder, const struct roster *earlier)
+{
+    if (!earlier || !digest_equal(earlier->basis, builder->roster->basis))
+        return;
+    for (size_t i = 0; i < earlier->count; i++)
+        if (earlier->items[i]->has_fingerprint)
+            map_put(&builder->reusable, digest_str(&earlier->items[i]->fingerprint),
+                    earlier->items[i]);
+}
+
+static void builder_free(struct builder *builder)
+{
+    expansion_close(builder->expansion);
+    roster_drop(builder->roster);
+    strategy_free(&builder->strategy);
+    map_free(&builder->reusable);
+    buf_free(&builder->failures);
+}
+
+int roster_build(const struct roster_source *source, struct roster **out, enum roster_stage *stage,
+                 struct err *err)
+{
+    const json_t *set = source->expansion.set;
+    const json_t *strategy = json_at(set, "spec", "strategy");
+    const char *on_error = json_text_at(set, "metadata", "annotations", ON_ERROR_ANNOTATION);
+    struct expansion_source expansion = source->expansion;
+    CLEANUP(builder_free)
+    struct builder builder = {
+        .roster = roster_hold(xcalloc(1, sizeof(struct roster))),
+        .namespace = json_text_at(set, "metadata", "namespace"),
+        .continues_on_error = strcmp(on_error, "continue") == 0,
+    };
+
+    *stage = ROSTER_GENERATING;
+    if (*on_error && !builder.continues_on_error)
+        return err_set(err, "annotation " ON_ERROR_ANNOTATION ": the only value is \"continue\"");
+    expansion.warnings = &builder.roster->warnings;
+    if (expansion_open(&expansion, &builder.expansion, err) < 0)
+        return -1;
+
+    *stage = ROSTER_RENDERING;
+    strategy_read(&builder.strategy, strategy, source->progressive_syncs);
+    builder.roster->basis = digest_of_json(strategy);
+    offer_earlier(&builder, source->earlier);
+    if (add_rows(&builder, expansion.cancelled, err) < 0)
+        return -1;
+    expansion_close(STEAL(builder.expansion));
+    *out = STEAL(builder.roster);
+    return 0;
+}
+
+struct roster *roster_hold(struct roster *roster)
+{
+    roster->holders++;
+    return roster;
+}
+
+void roster_drop(struct roster *roster)
+{
+    if (!roster || --roster->holders > 0)
+        return;
+    for (size_t i = 0; i < roster->count; i++)
+        desired_drop(roster->items[i]);
+    free(roster->items);
+    free(roster->row_failures);
+    warnings_free(&roster->warnings);
+    free(roster);
+}
+
+static int compare_name(const void *name, const void *item)
+{
+    return strcmp(name, (*(struct desired *const *)item)->name);
+}
+
+bool roster_has(const struct roster *roster, const char *name)
+{
+    return roster->count &&
+           bsearch(name, roster->items, roster->count, sizeof(void *), compare_name);
+}

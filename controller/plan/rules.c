@@ -1,0 +1,112 @@
+#include "controller/plan/rules.h"
+
+#include "controller/plan/annotations.h"
+#include "support/json.h"
+#include "template/application/application.h"
+
+static const struct policy policies[] = {
+    { "sync", true, true },
+    { "create-only", false, false },
+    { "create-update", true, false },
+    { "create-delete", false, true },
+};
+
+int policy_find(const char *name, const struct policy **out, struct err *err)
+{
+    for (size_t i = 0; i < COUNT(policies); i++) {
+        if (!name || !*name || strcmp(name, policies[i].name) == 0) {
+            *out = &policies[i];
+            return 0;
+        }
+    }
+    return err_set(err, "\"%s\" is none of sync, create-only, create-update and create-delete",
+                   name);
+}
+
+json_t *rules_fields(void)
+{
+    return json_pack("{s:{sbsbsbsb}s:{sbsbsbsb}}", "metadata", "annotations", true, "name", true,
+                     "namespace", true, "uid", true, "spec", "ignoreApplicationDifferences", true,
+                     "preservedFields", true, "strategy", true, "syncPolicy", true);
+}
+
+static struct blob *owner_references(const json_t *metadata)
+{
+    json_auto_t *owners =
+        json_pack("[{sssbsbssssss}]", "apiVersion", ARGO_API_VERSION, "blockOwnerDeletion", true,
+                  "controller", true, "kind", "ApplicationSet", "name",
+                  json_text_at(metadata, "name"), "uid", json_text_at(metadata, "uid"));
+    autobuf text = { 0 };
+
+    json_write(&text, owners);
+    return blob_of(buf_str(&text));
+}
+
+static int read_policy(struct rules *rules, const json_t *spec, struct err *err)
+{
+    const char *own = json_text_at(spec, "syncPolicy", "applicationsSync");
+
+    if (*own && rules->options->enable_policy_override)
+        return policy_find(own, &rules->policy, err) < 0
+                   ? err_wrap(err, "spec.syncPolicy.applicationsSync")
+                   : 0;
+    return policy_find(rules->options->policy, &rules->policy, err) < 0 ? err_wrap(err, "--policy")
+                                                                        : 0;
+}
+
+/* A guard with a mistyped value must not be taken for no guard. */
+static int read_guards(struct rules *rules, const json_t *annotations, struct err *err)
+{
+    struct str suspend = json_str(json_at(annotations, SUSPEND_ANNOTATION));
+    const char *limit = json_text_at(annotations, MAX_DELETIONS_ANNOTATION);
+
+    rules->approval =
+        str_dup(str_trim(json_str(json_at(annotations, APPROVE_DELETIONS_ANNOTATION))));
+    rules->recent_deletions = xstrdup(json_text_at(annotations, RECENT_DELETIONS_ANNOTATION));
+    rules->suspended = str_equal_fold(suspend, STR("true"));
+    if (suspend.len && !rules->suspended && !str_equal_fold(suspend, STR("false")))
+        return err_set(err, "annotation " SUSPEND_ANNOTATION ": \"%.*s\" is neither true nor false",
+                       STR_ARG(suspend));
+    if (deletion_limit_parse(*limit ? limit : rules->options->max_deletions, &rules->max_deletions,
+                             err) < 0)
+        return err_wrap(err, *limit ? "annotation " MAX_DELETIONS_ANNOTATION : "--max-deletions");
+    return 0;
+}
+
+int rules_read(struct rules *rules, const json_t *set, const struct controller_options *options,
+               struct err *err)
+{
+    const json_t *metadata = json_at(set, "metadata");
+    const json_t *spec = json_at(set, "spec");
+
+    *rules = (struct rules){
+        .key =
+            xformat("%s/%s", json_text_at(metadata, "namespace"), json_text_at(metadata, "name")),
+        .owners = owner_references(metadata),
+        .options = options,
+        .policy = &policies[1],
+        .preserved_fields = json_share(json_at(spec, "preservedFields")),
+        .ignored = json_share(json_at(spec, "ignoreApplicationDifferences")),
+    };
+    rules->name = strchr(rules->key, '/') + 1;
+    strategy_read(&rules->strategy, json_at(spec, "strategy"), options->enable_progressive_syncs);
+
+    json_auto_t *compared =
+        json_pack("[sO?O?]", rules->owners->text, rules->preserved_fields, rules->ignored);
+    rules->digest = digest_of_json(compared);
+    if (read_policy(rules, spec, err) < 0)
+        return -1;
+    return read_guards(rules, json_at(metadata, "annotations"), err);
+}
+
+void rules_free(struct rules *rules)
+{
+    free(rules->key);
+    blob_drop(rules->owners);
+    json_decref(rules->preserved_fields);
+    json_decref(rules->ignored);
+    strategy_free(&rules->strategy);
+    free(rules->approval);
+    free(rules->recent_deletions);
+    *rules = (struct rules){ 0 };
+}

@@ -1,0 +1,30 @@
+/* site.h: what an installation of Argo CD offers its Applications: projects and destinations. */
+#pragma once
+#include "inputs/reading.h"
+#include "support/map.h"
+
+/* Zero knows nothing, and so accepts everything: for plans made without a cluster. */
+struct site {
+    bool is_known;
+    bool has_local_cluster;
+    const json_t *schema; /* from application_schema_read(), or NULL */
+    struct map projects;
+    struct map servers;
+    struct map names; /* of struct cluster_name */
+};
+
+/* Follows reading_get(). *site borrows from the reading; free it whatever the result. */
+int site_read(struct reading *reading, struct site *site, struct err *err);
+void site_free(struct site *site);
+
+int site_check_project(const struct site *site, const char *project, struct err *err);
+
+enum destination {
+    DESTINATION_FOUND,
+    DESTINATION_ABSENT,  /* no such cluster */
+    DESTINATION_UNCLEAR, /* badly written or ambiguous: the cluster may well be there */
+};
+
+/* "" is unset. Sets `err` unless the cluster is found. */
+enum destination site_find_destination(const struct site *site, const char *server,
+                                       const char *name, struct err *err);

@@ -1,0 +1,198 @@
+#include "controller/reconcile.h"
+
+#include "controller/apply.h"
+#include "controller/batch.h"
+#include "controller/conditions.h"
+#include "controller/events.h"
+#include "controller/pass.h"
+#include "controller/plan/annotations.h"
+#include "controller/request.h"
+#include "controller/teardown.h"
+#include "support/clock.h"
+#include "support/log.h"
+#include "template/application/application.h"
+
+#define HIDDEN_RECHECK_MS (5 * SECOND_MS)
+
+static void follow_batch(struct set *set)
+{
+    if (!set->batch || !batch_conclude(set))
+        return;
+    if (set->write_failure)
+        set->retry_at = clock_ms() + retry_pause_ms(set->failed_batches++);
+    else
+        set->failed_batches = 0;
+    if (set->retry_at)
+        set->is_settled = true;
+    else
+        set->needs_plan = true;
+    set_ask_status(set, 0);
+}
+
+/* No event tells that our CRD is back, so the set is read now and then. */
+static void wait_while_hidden(struct set *set)
+{
+    static const char message[] =
+        "the set's templated keys or patches are hidden, so neither it nor its Applications are "
+        "written. Was Argo CD's ApplicationSet CRD applied over appsetd's? Apply appsetd's CRD "
+        "again, "
+        "before anything writes to the set. To go on without them, apply the set again or remove "
+        "the "
+        "annotation " ADDITIONS_ANNOTATION;
+
+    pass_cancel(set);
+    if (!set->hidden_checked_at) {
+        log_write(LOG_LEVEL_ERROR, set->key, "%s", message);
+        events_record(set, EVENT_WARNING, "AdditionsHidden", message);
+        set->hidden_checked_at = clock_ms();
+    }
+    if (clock_ms() >= set->hidden_checked_at + HIDDEN_RECHECK_MS && request_is_possible(set)) {
+        set->hidden_checked_at = clock_ms();
+        request_confirm(set);
+    }
+    if (!set->request && clock_ms() >= set->request_not_before)
+        set_wake_at(set, set->hidden_checked_at + HIDDEN_RECHECK_MS);
+}
+
+/* Takes up the rollout and the hold where the last leader left them. */
+static void restore(struct set *set)
+{
+    struct json_scan scan = json_scan_start(blob_str(set->stored_progress));
+    struct str entry = { 0 };
+
+    while (set->rules.strategy.rolls && json_scan_item(&scan, &entry)) {
+        struct str name = json_scan_unquote(json_scan_at(entry, "application"));
+        autofree char *key =
+            xformat("%.*s%.*s", (int)(set->name - set->key), set->key, STR_ARG(name));
+        struct live *live = store_get(&set->controller->store, key);
+
+        if (live && live_belongs_to(live, set->key))
+            progress_load(live, entry);
+    }
+    blob_drop(STEAL(set->stored_progress));
+    set->hold.since = conditions_true_since(&set->record, CONDITION_DELETIONS_HELD);
+    set->is_restored = true;
+}
+
+/* What must be in place before an Application is written. False while it is not. */
+static bool prepare(struct set *set)
+{
+    const struct strategy *strategy = &set->rules.strategy;
+    bool needs_stamp = set->additions == ADDITIONS_UNSTAMPED || set->additions == ADDITIONS_GONE;
+    bool needs_finalizer = strategy->rolls && strategy->deletes_in_reverse &&
+                           !record_has_finalizer(&set->record, RESOURCES_FINALIZER);
+    /* A standby's watch may not have shown the last leader's last write. */
+    bool needs_confirming =
+        !set->is_restored && strategy->rolls && set->controller->lease && !set_is_confirmed(set);
+
+    if (set->controller->options->dry_run ||
+        !(needs_stamp || needs_finalizer || needs_confirming)) {
+        if (!set->is_restored)
+            restore(set);
+        return true;
+    }
+    if (!request_is_possible(set))
+        return false;
+    if (needs_stamp) {
+        autofree char *stamp = additions_stamp(&set->record);
+
+        request_annotate(set, ADDITIONS_ANNOTATION,
+                         set->additions == ADDITIONS_GONE ? NULL : stamp);
+    } else if (needs_finalizer) {
+        request_set_finalizer(set, RESOURCES_FINALIZER, true);
+    } else {
+        request_confirm(set);
+    }
+    return false;
+}
+
+static void store_status(struct set *set, uint64_t due)
+{
+    uint64_t when = MAX(due, set->status_not_before);
+
+    if (clock_ms() < when)
+        set_wake_at(set, when);
+    else if (request_is_possible(set))
+        request_store_status(set);
+}
+
+/* What follows once the Applications are as right as they can be made. */
+static void conclude(struct set *set)
+{
+    bool is_refreshed = set->refresh_seen && !set->needs_pass && !set->pass;
+
+    if (set->controller->options->dry_run)
+        return;
+    if (is_refreshed && request_is_possible(set)) {
+        request_annotate(set, REFRESH_ANNOTATION, NULL);
+        set_ask_status(set, 0);
+    } else if (set->status_due_at) {
+        store_status(set, set->status_due_at);
+    }
+}
+
+static void follow_retry(struct set *set)
+{
+    if (set->retry_at && clock_ms() >= set->retry_at) {
+        set->retry_at = 0;
+        set->needs_plan = true;
+    } else if (set->retry_at) {
+        set_wake_at(set, set->retry_at);
+    }
+}
+
+static void work(struct set *set)
+{
+    if (set->progress_saved != set->progress_made) {
+        store_status(set, 0);
+        return;
+    }
+    if (set->batch) {
+        batch_resume(set);
+        return;
+    }
+    if (!set->has_outcome)
+        return;
+    /* A failure is shown before the next try, which could otherwise put it off for ever. */
+    if (set->write_failure && set->status_due_at && clock_ms() >= set->status_due_at &&
+        clock_ms() >= MAX(set->status_not_before, set->request_not_before)) {
+        request_store_status(set);
+        return;
+    }
+    if (set->needs_plan)
+        apply_advance(set);
+    if (set->progress_saved != set->progress_made)
+        set_wake(set);
+    else if (set->is_settled && !set->batch && !set->request)
+        conclude(set);
+}
+
+/* Each value is new, so that a refresh is not lost in one that the leader is still working on. */
+static void tell_leader(struct set *set)
+{
+    if (set->additions != ADDITIONS_HIDDEN && !set->controller->options->dry_run &&
+        request_is_possible(set))
+        request_tell_leader(set, timestamp_now_micro().text);
+}
+
+void reconcile(struct set *set)
+{
+    if (set->tells_leader && !set->controller->leads)
+        tell_leader(set);
+    if (!set->controller->leads || !controller_is_synced(set->controller))
+        return;
+    follow_batch(set);
+    follow_retry(set);
+    if (set->record.terminating) {
+        teardown_advance(set);
+        return;
+    }
+    if (set->additions == ADDITIONS_HIDDEN) {
+        wait_while_hidden(set);
+        return;
+    }
+    set->hidden_checked_at = 0;
+    pass_advance(set);
+    if (!set->request && prepare(set))
+        work(set);
+}

@@ -1,0 +1,28 @@
+#include "controller/refresh.h"
+
+#include "controller/pass.h"
+
+bool refresh_is_possible(const struct controller *controller)
+{
+    return controller->sets_synced;
+}
+
+size_t refresh_sets(struct controller *controller, refresh_test_fn *test, void *arg)
+{
+    struct set *set;
+    size_t count = 0;
+
+    map_foreach(&controller->sets, set) {
+        json_auto_t *generators = NULL;
+        struct err err;
+
+        if (json_parse(json_scan_at(blob_str(set->record.spec), "generators"), &generators, &err) <
+                0 ||
+            !test(generators, pass_reading(set), arg))
+            continue;
+        count++;
+        set->tells_leader = !controller->leads;
+        set_ask_pass(set, true);
+    }
+    return count;
+}

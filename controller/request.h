@@ -1,0 +1,27 @@
+/* request.h: reads and writes of a set's own object, one at a time.
+ *
+ * The reply updates the set's record and wakes it. After a failure the set is read afresh, and its
+ * next request waits for a growing pause. */
+#pragma once
+#include "controller/set.h"
+
+/* Whether one may be started. If it is too soon, the set is woken when it no longer is. */
+bool request_is_possible(struct set *set);
+
+/* Reads the set, which settles the doubts that it has now. */
+void request_confirm(struct set *set);
+
+/* `value` NULL removes the annotation. */
+void request_annotate(struct set *set, const char *name, const char *value);
+void request_set_finalizer(struct set *set, const char *name, bool present);
+
+/* Sets the refresh annotation. `tells_leader` is off from now, and on again if that fails. */
+void request_tell_leader(struct set *set, const char *value);
+
+/* Stores the record of a verdict, and then marks its allowed Applications as cleared. */
+void request_count_deletions(struct set *set, const struct budget_verdict *verdict);
+
+/* Stores the status as it is when the request's turn comes, unless the server has it already. */
+void request_store_status(struct set *set);
+
+void request_abandon(struct set *set);

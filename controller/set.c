@@ -1,0 +1,170 @@
+#include "controller/set.h"
+
+#include "controller/batch.h"
+#include "controller/pass.h"
+#include "controller/plan/annotations.h"
+#include "controller/reconcile.h"
+#include "controller/request.h"
+#include "controller/set_metrics.h"
+#include "support/clock.h"
+#include "support/log.h"
+
+/* A new or edited set accepts what was fetched this recently, so that sets applied together share.
+ */
+#define FRESH_ENOUGH_MS (10 * SECOND_MS)
+
+static void on_wake(void *arg)
+{
+    reconcile(arg);
+}
+
+struct set *set_create(struct controller *controller, struct str key)
+{
+    struct set *set = xcalloc(1, sizeof(*set) + key.len + 1);
+
+    memcpy(set->key, key.ptr, key.len);
+    set->name = strchr(set->key, '/') + 1;
+    set->controller = controller;
+    set->timer = timer_open(controller->loop, on_wake, set);
+    set->doubts = 1;
+    return set;
+}
+
+void findings_summary_free(struct findings_summary *found)
+{
+    free(found->invalid);
+    free(found->unwritable);
+    free(found->name_conflict);
+    free(found->held);
+    free(found->rollout_waits);
+    *found = (struct findings_summary){ 0 };
+}
+
+void set_destroy(struct set *set)
+{
+    struct live *live;
+
+    pass_abandon(set);
+    batch_abandon(set);
+    request_abandon(set);
+    set_metrics_forget(set);
+    map_foreach(store_family(&set->controller->store, set->key), live) {
+        free(STEAL(live->progress));
+        live->cleared_for_deletion = false;
+    }
+    timer_close(set->timer);
+    record_free(&set->record);
+    rules_free(&set->rules);
+    roster_drop(set->roster);
+    findings_summary_free(&set->found);
+    hold_memory_free(&set->hold);
+    blob_drop(set->refresh_seen);
+    blob_drop(set->stored_progress);
+    free(set->rules_fault);
+    free(set->failure);
+    free(set->write_failure);
+    free(set->request_failure);
+    free(set);
+}
+
+void set_wake(struct set *set)
+{
+    timer_start(set->timer, 0);
+}
+
+void set_wake_at(struct set *set, uint64_t when)
+{
+    uint64_t now = clock_ms();
+
+    timer_start_within(set->timer, when > now ? when - now + 1 : 0);
+}
+
+void set_ask_plan(struct set *set)
+{
+    set->needs_plan = true;
+    set_wake(set);
+}
+
+void set_ask_pass(struct set *set, bool fresh)
+{
+    if (fresh)
+        set->not_before = clock_ms();
+    set->needs_pass = true;
+    set_wake(set);
+}
+
+void set_ask_status(struct set *set, uint64_t delay_ms)
+{
+    uint64_t due = clock_ms() + delay_ms;
+
+    if (!set->status_due_at || due < set->status_due_at) {
+        set->status_due_at = due;
+        set_wake_at(set, due);
+    }
+}
+
+uint64_t retry_pause_ms(unsigned failures)
+{
+    return MIN((SECOND_MS / 10) << MIN(failures, 16), 3 * MINUTE_MS);
+}
+
+struct planner set_planner(const struct set *set)
+{
+    return (struct planner){ &set->rules, set->roster, set->controller->site,
+                             &set->controller->store };
+}
+
+static void read_rules(struct set *set)
+{
+    json_auto_t *fields = rules_fields();
+    json_auto_t *json = NULL;
+    autobuf text = { 0 };
+    struct err unreadable;
+    struct err err;
+
+    record_write(&text, &set->record, set->key);
+    bool is_readable = json_parse_only(buf_str(&text), fields, &json, &unreadable) == 0;
+
+    rules_free(&set->rules);
+    free(STEAL(set->rules_fault));
+    if (rules_read(&set->rules, json, set->controller->options, &err) < 0 || !is_readable)
+        set->rules_fault = xstrdup(is_readable ? err.text : unreadable.text);
+}
+
+static void judge_additions(struct set *set)
+{
+    bool was_hidden = set->additions == ADDITIONS_HIDDEN;
+
+    set->additions = additions_judge(&set->record);
+    if (was_hidden && set->additions != ADDITIONS_HIDDEN)
+        log_write(LOG_LEVEL_INFO, set->key, "the set is whole again, and work on it resumes");
+}
+
+void set_update(struct set *set, const struct envelope *envelope)
+{
+    unsigned changes = record_update(&set->record, envelope);
+    struct str refresh = record_annotation(&set->record, REFRESH_ANNOTATION);
+
+    if (!set->is_restored)
+        blob_update(&set->stored_progress, json_scan_at(envelope->status, "applicationStatus"));
+    if (changes & RECORD_DEFINITION) {
+        uint64_t now = clock_ms();
+
+        pass_cancel(set);
+        set->has_outcome = false;
+        set->not_before = MAX(set->not_before, now - MIN(now, FRESH_ENOUGH_MS));
+        set_ask_pass(set, false);
+    }
+    if (changes & (RECORD_DEFINITION | RECORD_METADATA)) {
+        read_rules(set);
+        judge_additions(set);
+        batch_stop(set);
+        set->is_settled = false;
+        set_ask_plan(set);
+    }
+    if (blob_update(&set->refresh_seen, refresh) && refresh.len)
+        set_ask_pass(set, true);
+    /* Somebody else wrote it. Unhurried, in case that is another controller that will again. */
+    if (changes & RECORD_STATUS && !digest_equal(set->record.status, set->status_stored))
+        set_ask_status(set, 10 * SECOND_MS);
+}

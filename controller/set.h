@@ -1,0 +1,121 @@
+/* set.h: one ApplicationSet as the controller works on it.
+ *
+ * record   what the API server holds
+ * pass     one run of the generators and templates; it ends in a roster or a failure
+ * batch    the writes of one plan to the set's Applications
+ * request  a read or write of the set itself; there is one at a time
+ *
+ * Whatever happens, set_wake() has reconcile() look at all of these and take the next step. */
+#pragma once
+#include "controller/additions.h"
+#include "controller/context.h"
+#include "controller/plan/plan.h"
+
+/* What the last plan found, for the conditions. All NULL and zero is well. */
+struct findings_summary {
+    char *invalid;
+    char *unwritable;
+    char *name_conflict;
+    char *held;
+    char *rollout_waits;
+    size_t held_count;
+    size_t withheld;
+    bool is_known; /* a plan has been made */
+};
+
+struct set {
+    struct controller *controller;
+    struct timer *timer;
+    struct record record;
+    bool listed;
+    enum additions additions;
+    uint64_t hidden_checked_at;
+    struct rules rules;
+    char *rules_fault;
+
+    /* Generating (pass.c). */
+    struct pass *pass;          /* the one under way */
+    struct pass *last_pass;     /* the one that ended, kept for the inputs that it holds */
+    struct roster *roster;      /* of the last pass that succeeded */
+    const char *failure_reason; /* of the last pass, with `failure`; else NULL */
+    char *failure;
+    bool has_outcome;    /* the roster or failure is of the present definition */
+    bool inputs_changed; /* since that outcome, so it must not be used to delete */
+    bool needs_pass;
+    uint64_t not_before; /* as in struct reading_terms */
+    uint64_t passed_at;
+    struct digest warnings;
+
+    /* The refresh annotation's value that a pass was begun for. */
+    struct blob *refresh_seen;
+    bool tells_leader; /* a standby has taken a webhook for this set */
+
+    /* Applying (reconcile.c, batch.c). */
+    bool needs_plan;
+    bool
+        is_settled; /* nothing more can be written for now, so the conditions may say how it went */
+    uint64_t plan_not_before;
+    uint64_t retry_at; /* of writes that failed or were put off; 0 is none */
+    unsigned failed_batches;
+    struct batch *batch;
+    const char *write_failure_reason; /* of the last batch, with `write_failure`; else NULL */
+    char *write_failure;
+    struct findings_summary found;
+    struct hold_memory hold;
+    bool is_contested;
+    struct digest dry_run_logged;
+
+    /* Its Applications are deleted or adopted only after the set was read afresh. */
+    unsigned doubts;
+    unsigned doubts_settled;
+    bool is_restored; /* the rollout and the hold have been taken from the stored status */
+    struct blob *stored_progress;
+
+    /* The set's own object (request.c, status.c). */
+    struct request *request;
+    uint64_t request_not_before;
+    unsigned failed_requests;
+    char *request_failure;
+    uint64_t status_due_at; /* 0 while the stored status is known to be right */
+    uint64_t status_not_before;
+    unsigned progress_made; /* counts the plans that moved the rollout on */
+    unsigned progress_saved;
+    struct digest status_sent;
+    struct digest status_stored; /* what the server made of that */
+
+    const char *name;
+    char key[]; /* "namespace/name" */
+};
+
+struct set *set_create(struct controller *controller, struct str key);
+void set_destroy(struct set *set);
+
+/* Takes a version of the set from the API server. */
+void set_update(struct set *set, const struct envelope *envelope);
+
+/* Has reconcile() run from the loop, at once or by clock_ms() `when`. */
+void set_wake(struct set *set);
+void set_wake_at(struct set *set, uint64_t when);
+
+void set_ask_plan(struct set *set);
+/* With `fresh`, polled inputs are fetched again. */
+void set_ask_pass(struct set *set, bool fresh);
+void set_ask_status(struct set *set, uint64_t delay_ms);
+
+/* How long to wait after that many earlier failures in a row. */
+uint64_t retry_pause_ms(unsigned failures);
+
+struct planner set_planner(const struct set *set);
+
+static inline bool set_is_confirmed(const struct set *set)
+{
+    return set->doubts_settled == set->doubts;
+}
+
+/* The reason of the condition when a create or an update fails. */
+static inline const char *set_write_error_reason(const struct set *set)
+{
+    return set->rules.policy->updates ? "UpdateApplicationError" : "CreateApplicationError";
+}
+
+void findings_summary_free(struct findings_summary *found);

@@ -1,0 +1,129 @@
+#include "controller/sets.h"
+
+#include "controller/batch.h"
+#include "support/clock.h"
+
+struct set *sets_find(const struct controller *controller, const char *key)
+{
+    return key ? map_get(&controller->sets, str_of(key)) : NULL;
+}
+
+void sets_plan_all(struct controller *controller)
+{
+    struct set *set;
+
+    map_foreach(&controller->sets, set)
+        set_ask_plan(set);
+}
+
+void sets_plan_contested(struct controller *controller)
+{
+    struct set *set;
+
+    if (controller->contested_sets == 0)
+        return;
+    map_foreach(&controller->sets, set) {
+        if (set->is_contested) {
+            set->doubts++;
+            set_ask_plan(set);
+        }
+    }
+}
+
+void sets_remove(struct controller *controller, struct set *set)
+{
+    map_remove(&controller->sets, str_of(set->key));
+    if (set->is_contested) {
+        sets_plan_contested(controller);
+        controller->contested_sets--;
+    }
+    set_destroy(set);
+}
+
+static void on_object(struct controller *controller, enum watch_event event, struct str text)
+{
+    struct envelope envelope;
+    autobuf key = { 0 };
+
+    if (!envelope_open(text, &envelope) || !scope_allows(controller->scope, envelope.namespace))
+        return;
+    envelope_key(&key, &envelope);
+
+    struct set *set = sets_find(controller, buf_text(&key));
+    bool is_same = set && str_equal(blob_str(set->record.uid), envelope.uid);
+    /* An equal version is taken: a change of CRD alters what it shows. */
+    if (set && event != WATCH_LISTED && envelope.version && envelope.version < set->record.version)
+        return;
+    if (set && (!is_same || event == WATCH_DELETED))
+        sets_remove(controller, STEAL(set));
+    if (event == WATCH_DELETED)
+        return;
+    if (!set) {
+        set = set_create(controller, buf_str(&key));
+        map_put(&controller->sets, str_of(set->key), set);
+    }
+    set->listed = true;
+    set_update(set, &envelope);
+}
+
+void sets_take_reply(struct controller *controller, struct str text)
+{
+    on_object(controller, WATCH_CHANGED, text);
+}
+
+static void remove_sets(struct controller *controller, bool listed_too)
+{
+    autofree struct set **sets = map_values(&controller->sets);
+
+    for (struct set **set = sets; *set; set++)
+        if (listed_too || !(*set)->listed)
+            sets_remove(controller, *set);
+}
+
+void sets_on_event(enum watch_event event, struct str text, void *arg)
+{
+    struct controller *controller = arg;
+    struct set *set;
+
+    if (event == WATCH_LIST_STARTED) {
+        controller->sets_synced = false;
+        map_foreach(&controller->sets, set)
+            set->listed = false;
+    } else if (event == WATCH_LIST_ENDED) {
+        remove_sets(controller, false);
+        controller->sets_synced = true;
+    } else if (event != WATCH_FAILED) {
+        on_object(controller, event, text);
+    }
+}
+
+/* Health changes often, and a large set's status is costly to write. */
+static uint64_t summary_delay_ms(const struct set *set)
+{
+    return 3 * SECOND_MS + 5 * store_family(&set->controller->store, set->key)->count;
+}
+
+void sets_on_application(const char *set_key, const char *key, unsigned changes, void *arg)
+{
+    struct controller *controller = arg;
+    struct set *set = sets_find(controller, set_key);
+
+    /* A batch is followed by a plan in any case, so the echo of its writes needs none. */
+    if (set && batch_is_writing(set, key))
+        return;
+    if (changes & LIVE_OWNER)
+        sets_plan_contested(controller);
+    if (!set)
+        return;
+    set->doubts += (changes & LIVE_OWNER) != 0;
+    if (changes & LIVE_OWNED || set->rules.strategy.rolls)
+        set_ask_plan(set);
+    else if (changes & LIVE_SUMMARY)
+        set_ask_status(set, summary_delay_ms(set));
+}
+
+void sets_free(struct controller *controller)
+{
+    remove_sets(controller, true);
+    map_free(&controller->sets);
+}

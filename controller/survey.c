@@ -1,0 +1,113 @@
+#include "controller/survey.h"
+
+#include "controller/sets.h"
+#include "support/clock.h"
+#include "support/log.h"
+
+/* Only the OpenAPI schema is polled; the rest is watched. */
+#define POLL_MS MINUTE_MS
+
+struct survey {
+    struct controller *controller;
+    void (*on_read)(struct controller *controller);
+    struct timer *timer;
+    struct reading *next;    /* the one being fetched */
+    struct reading *last;    /* the one that ended last, if that failed */
+    struct reading *current; /* what `site` borrows from */
+    struct site site;
+    bool is_outdated;
+};
+
+static void adopt(struct survey *survey, struct site site)
+{
+    struct controller *controller = survey->controller;
+    bool has_new_schema = controller->site && !json_same(site.schema, survey->site.schema);
+    struct set *set;
+
+    site_free(&survey->site);
+    reading_close(survey->current);
+    survey->site = site;
+    survey->current = STEAL(survey->next);
+    controller->site = &survey->site;
+    map_foreach(&controller->sets, set) {
+        if (has_new_schema)
+            set_ask_pass(set, false);
+    }
+    if (controller->site_is_stale && !survey->is_outdated) {
+        controller->site_is_stale = false;
+        survey->on_read(controller);
+    }
+}
+
+static void read_site(void *arg)
+{
+    struct survey *survey = arg;
+    struct site site = { 0 };
+    struct err err;
+
+    int result = site_read(survey->next, &site, &err);
+    if (reading_is_waiting(survey->next)) {
+        reading_fetch(survey->next, read_site);
+        return;
+    }
+
+    uint64_t expiry = reading_expiry(survey->next);
+    uint64_t now = clock_ms();
+    reading_close(STEAL(survey->last));
+    if (result < 0) {
+        log_error("reading projects and clusters: %s", err.text);
+        survey->last = STEAL(survey->next);
+    } else {
+        adopt(survey, site);
+    }
+    timer_start(survey->timer, survey->is_outdated ? 0
+                               : expiry > now      ? expiry - now + 1
+                                                   : SECOND_MS);
+}
+
+static void on_change(void *arg)
+{
+    struct survey *survey = arg;
+
+    survey->controller->site_is_stale = true;
+    survey->is_outdated = true;
+    if (!survey->next)
+        timer_start(survey->timer, 0);
+}
+
+static void on_due(void *arg)
+{
+    struct survey *survey = arg;
+
+    survey->is_outdated = false;
+    survey->next = reading_open(survey->controller->inputs,
+                                &(struct reading_terms){ .on_change = on_change, .arg = survey });
+    reading_limit_age(survey->next, POLL_MS);
+    read_site(survey);
+}
+
+struct survey *survey_open(struct controller *controller,
+                           void (*on_read)(struct controller *controller))
+{
+    struct survey *survey = xcalloc(1, sizeof(*survey));
+
+    survey->controller = controller;
+    survey->on_read = on_read;
+    survey->timer = timer_open(controller->loop, on_due, survey);
+    controller->site_is_stale = true;
+    timer_start(survey->timer, 0);
+    return survey;
+}
+
+void survey_close(struct survey *survey)
+{
+    if (!survey)
+        return;
+    survey->controller->site = NULL;
+    timer_close(survey->timer);
+    site_free(&survey->site);
+    reading_close(survey->next);
+    reading_close(survey->last);
+    reading_close(survey->current);
+    free(survey);
+}

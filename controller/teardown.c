@@ -1,0 +1,79 @@
+#include "controller/teardown.h"
+
+#include "controller/batch.h"
+#include "controller/pass.h"
+#include "controller/request.h"
+#include "support/clock.h"
+#include "template/application/application.h"
+
+static int step_of(const struct set *set, const struct live *live)
+{
+    struct str text = json_scan_at(blob_str(live->metadata), "labels");
+    json_auto_t *labels = NULL;
+    struct err err;
+
+    if (text.len && json_parse(text, &labels, &err) < 0)
+        return NO_STEP;
+    return strategy_step_of(&set->rules.strategy, labels);
+}
+
+/* The Application of the last step that is going, else the first by name; or NULL. */
+static struct live *next_in_reverse(const struct set *set, struct live *const *lives)
+{
+    struct live *next = NULL;
+    int last_step = NO_STEP;
+
+    for (; *lives; lives++) {
+        int step = step_of(set, *lives);
+
+        if (step > last_step || (next && step == last_step && (*lives)->terminating)) {
+            next = *lives;
+            last_step = step;
+        }
+    }
+    return next;
+}
+
+static void wait_for(struct set *set, const struct live *live)
+{
+    autofree char *message =
+        xformat("the deletion of the set waits for the Application \"%s\" to go", live->name);
+
+    if (set->found.rollout_waits && strcmp(set->found.rollout_waits, message) == 0)
+        return;
+    if (request_is_possible(set)) {
+        free(set->found.rollout_waits);
+        set->found.rollout_waits = STEAL(message);
+        request_store_status(set);
+    }
+}
+
+void teardown_advance(struct set *set)
+{
+    const struct rules *rules = &set->rules;
+    bool orphans = record_has_finalizer(&set->record, "orphan");
+
+    pass_abandon(set);
+    set->is_settled = false;
+    if (set->batch || set->request || set->retry_at || set->controller->options->dry_run)
+        return;
+
+    size_t count = store_family(&set->controller->store, set->key)->count;
+    autofree struct live **lives = store_family_sorted(&set->controller->store, set->key);
+    struct live *next =
+        rules->strategy.deletes_in_reverse && !orphans ? next_in_reverse(set, lives) : NULL;
+
+    if (count && !rules->policy->deletes) {
+        batch_release(set, lives, count);
+    } else if (next && next->terminating) {
+        wait_for(set, next);
+    } else if (next && set_is_confirmed(set)) {
+        batch_delete(set, &next, 1);
+    } else if (next) {
+        if (request_is_possible(set))
+            request_confirm(set);
+    } else if (record_has_finalizer(&set->record, RESOURCES_FINALIZER) &&
+               request_is_possible(set)) {
+        request_set_finalizer(set, RESOURCES_FINALIZER, false);
+    }
+}

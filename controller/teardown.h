@@ -1,0 +1,6 @@
+/* teardown.h: the controller's part in the deletion of a set. The garbage collector does the rest.
+ */
+#pragma once
+#include "controller/set.h"
+
+void teardown_advance(struct set *set);
