@@ -5,18 +5,13 @@
 #include "cli/report.h"
 #include "inputs/objects.h"
 #include "kube/client.h"
-#include "template/application/application.h"
-
-#define OPENAPI_PATH "/openapi/v3/apis/" ARGO_API_VERSION
 
 struct preview {
     const struct settings *settings;
     uv_loop_t loop;
     struct inputs_options options;
     json_t *objects;
-    json_t *schema;
-    bool has_asked_for_schema;
-    char *unreachable; /* why that request got no reply */
+    struct site site;
     struct inputs *inputs;
     struct {
         struct reading **items;
@@ -64,30 +59,35 @@ static json_t *objects_of(const struct documents *documents, const char *argo_na
     return objects;
 }
 
-/* Without the schema, fields that only a newer Argo CD knows are dropped with a warning. */
-static void on_schema(const struct kube_reply *reply, void *arg)
+static struct reading *open_reading(struct preview *preview)
 {
-    struct preview *preview = arg;
-    struct err err;
+    struct reading *reading = reading_open(preview->inputs, &(struct reading_terms){ 0 });
 
-    if (reply->status == 0)
-        preview->unreachable = xstrdup(reply->failure);
-    else if (!reply->failure && application_schema_read(reply->body, &preview->schema, &err) < 0)
-        report(SEVERITY_WARNING, NULL, 0, "the cluster's schema is unreadable: %s", err.text);
-    preview->has_asked_for_schema = true;
+    VECTOR_PUSH(&preview->readings, reading);
+    return reading;
+}
+
+/* After a failed pass: gets what it waits for. False if its failure is final. */
+static bool fetch_wanted(struct reading *reading)
+{
+    if (!reading_is_waiting(reading))
+        return false;
+    reading_fetch_now(reading);
+    report_progress(0, NULL);
+    return true;
 }
 
 static int connect_to_cluster(struct preview *preview, struct err *err)
 {
     if (kube_open(&preview->loop, &preview->settings->kube, &preview->options.kube, err) < 0)
         return -1;
-    report_progress(1, "the cluster's schema");
-    kube_send(preview->options.kube, &(struct kube_request){ .path = OPENAPI_PATH }, on_schema,
-              preview);
-    while (!preview->has_asked_for_schema)
-        uv_run(&preview->loop, UV_RUN_ONCE);
-    report_progress(0, NULL);
-    return preview->unreachable ? err_set(err, "%s", preview->unreachable) : 0;
+
+    struct reading *reading = open_reading(preview);
+    while (site_read(reading, &preview->site, err) < 0) {
+        if (!fetch_wanted(reading))
+            return -1;
+    }
+    return 0;
 }
 
 int preview_open(const struct settings *settings, const struct documents *documents,
@@ -109,11 +109,11 @@ int preview_open(const struct settings *settings, const struct documents *docume
     preview->options.files = preview->objects;
     preview->options.allow_local_git = true;
     preview->options.on_progress = report_progress;
+    preview->inputs = inputs_open(&preview->loop, &preview->options);
     if (settings->live && connect_to_cluster(preview, err) < 0) {
         preview_close(preview);
         return err_wrap(err, "the cluster");
     }
-    preview->inputs = inputs_open(&preview->loop, &preview->options);
     *out = preview;
     return 0;
 }
@@ -122,6 +122,7 @@ void preview_close(struct preview *preview)
 {
     if (!preview)
         return;
+    site_free(&preview->site);
     for (size_t i = 0; i < preview->readings.count; i++)
         reading_close(preview->readings.items[i]);
     inputs_close(preview->inputs);
@@ -129,8 +130,6 @@ void preview_close(struct preview *preview)
     uv_run(&preview->loop, UV_RUN_DEFAULT);
     uv_loop_close(&preview->loop);
     free(preview->readings.items);
-    free(preview->unreachable);
-    json_decref(preview->schema);
     json_decref(preview->objects);
     free(preview);
 }
@@ -140,24 +139,26 @@ struct kube *preview_kube(const struct preview *preview)
     return preview->options.kube;
 }
 
+const struct site *preview_site(const struct preview *preview)
+{
+    return &preview->site;
+}
+
 int preview_expand(struct preview *preview, const json_t *set, struct warnings *warnings,
                    struct expansion **out, struct err *err)
 {
     struct expansion_source source = {
         .set = set,
         .options = &preview->settings->controller.generators,
-        .reading = reading_open(preview->inputs, &(struct reading_terms){ 0 }),
-        .schema = preview->schema,
+        .reading = open_reading(preview),
+        .schema = preview->site.schema,
         .warnings = warnings,
     };
 
-    VECTOR_PUSH(&preview->readings, source.reading);
     while (expansion_open(&source, out, err) < 0) {
-        if (!reading_is_waiting(source.reading))
+        if (!fetch_wanted(source.reading))
             return -1;
         warnings_free(warnings);
-        reading_fetch_now(source.reading);
-        report_progress(0, NULL);
     }
     return 0;
 }

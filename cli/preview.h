@@ -2,6 +2,7 @@
 #pragma once
 #include "cli/documents.h"
 #include "cli/settings.h"
+#include "controller/plan/site.h"
 #include "generators/expansion.h"
 
 struct preview;
@@ -15,6 +16,8 @@ void preview_close(struct preview *preview);
 
 /* NULL without --live. */
 struct kube *preview_kube(const struct preview *preview);
+/* Knows nothing without --live. */
+const struct site *preview_site(const struct preview *preview);
 
 /* As expansion_open(), but waits for the inputs. What one set fetched serves the later ones.
  * `warnings` starts empty, and is borrowed for the life of the expansion. */

@@ -5,6 +5,7 @@
 #include "cli/flag.h"
 #include "cli/preview.h"
 #include "cli/report.h"
+#include "controller/plan/annotations.h"
 #include "template/application/application.h"
 
 #define MAX_REPORTED_FAULTS 10
@@ -24,6 +25,7 @@ struct application {
     struct str text;
     const struct document *set;
     size_t order;
+    bool is_valid; /* an invalid one still makes its namesakes duplicates */
 };
 
 struct rendering {
@@ -107,6 +109,17 @@ static int print_params(const struct document *set, const struct expansion *expa
     return 0;
 }
 
+static int check_place(const struct site *site, const json_t *spec, struct err *err)
+{
+    if (!site->is_known)
+        return 0;
+    if (site_check_project(site, json_text_at(spec, "project"), err) < 0 ||
+        site_find_destination(site, json_text_at(spec, "destination", "server"),
+                              json_text_at(spec, "destination", "name"), err) != DESTINATION_FOUND)
+        return -1;
+    return 0;
+}
+
 enum row_outcome { ROW_ADDED, ROW_INVALID, ROW_FAILED };
 
 static enum row_outcome add_row(struct rendering *rendering, const struct document *set,
@@ -131,9 +144,13 @@ static enum row_outcome add_row(struct rendering *rendering, const struct docume
         .text = arena_copy(&rendering->arena, buf_str(&text)),
         .set = set,
         .order = rendering->applications.count,
+        .is_valid = check_place(preview_site(rendering->preview), json_at(json, "spec"), err) == 0,
     };
     VECTOR_PUSH(&rendering->applications, application);
-    return ROW_ADDED;
+    if (application.is_valid)
+        return ROW_ADDED;
+    expansion_wrap(expansion, index, err);
+    return ROW_INVALID;
 }
 
 /* As in the controller, an invalid Application is left out alone, while a row that does not render
@@ -141,7 +158,8 @@ static enum row_outcome add_row(struct rendering *rendering, const struct docume
 static void add_rows(struct rendering *rendering, const struct document *set,
                      struct expansion *expansion)
 {
-    const char *on_error = json_text_at(set->object, "metadata", "annotations", "appsetd/on-error");
+    const char *on_error =
+        json_text_at(set->object, "metadata", "annotations", ON_ERROR_ANNOTATION);
     bool continues = strcmp(on_error, "continue") == 0;
     size_t first = rendering->applications.count;
     size_t faults = 0;
@@ -229,10 +247,10 @@ static void print_applications(struct rendering *rendering)
             end++;
         if (end - i > 1) {
             report_namesakes(rendering, &items[i], end - i);
-            continue;
+        } else if (items[i].is_valid) {
+            printf("%s%s", separator, items[i].text.ptr);
+            separator = rendering->format->separator;
         }
-        printf("%s%s", separator, items[i].text.ptr);
-        separator = rendering->format->separator;
     }
     fputs(rendering->format->closing, stdout);
 }

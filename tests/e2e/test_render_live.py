@@ -28,6 +28,21 @@ def test_live_reads_what_the_files_lack_and_writes_nothing(ns, live):
     assert not ns.apps()
 
 
+def test_live_looks_up_projects_and_destinations(ns, live):
+    rows = objects.list_generator(
+        {"name": "good", "project": "default", "cluster": "in-cluster"},
+        {"name": "no-project", "project": "absent", "cluster": "in-cluster"},
+        {"name": "no-cluster", "project": "default", "cluster": "absent"})
+    spec = {"project": "{{.project}}", "destination": {"server": None, "name": "{{.cluster}}"}}
+    text = json.dumps(objects.appset("placed", rows, template={"spec": spec}))
+    done = render(*live, "-o", "name", "-", input=text)
+
+    assert (done.returncode, done.stdout) == (1, f"{ns.name}/good\n")
+    assert "row 2 (name=no-project, cluster=in-cluster): spec.project: " in done.stderr
+    assert "row 3 (name=no-cluster, cluster=absent): spec.destination: " in done.stderr
+    assert len(render("-o", "name", "-", input=text).stdout.split()) == 3
+
+
 def test_the_output_of_kubectl_get_is_read(cluster, ns):
     ns.create(objects.cluster_secret("eu", labels={"env": "prod"}))
     ns.create(SET)
