@@ -1676,7 +1676,7 @@ rules:
     verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [events]
-    verbs: [create, patch]
+    verbs: [create]
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [create]

@@ -31,7 +31,7 @@ rules:
     verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [events]
-    verbs: [create, patch]
+    verbs: [create]
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [create]

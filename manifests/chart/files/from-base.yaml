@@ -20,7 +20,7 @@ roleRules:
   verbs: [get, list, watch]
 - apiGroups: ['']
   resources: [events]
-  verbs: [create, patch]
+  verbs: [create]
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
   verbs: [create]
@@ -46,7 +46,7 @@ clusterRoleRules:
   verbs: [get, list, watch]
 - apiGroups: ['']
   resources: [events]
-  verbs: [create, patch]
+  verbs: [create]
 cmdParams: {ARGOCD_APPLICATIONSET_CONTROLLER_ALLOWED_SCM_PROVIDERS: applicationsetcontroller.allowed.scm.providers, ARGOCD_APPLICATIONSET_CONTROLLER_CONCURRENT_RECONCILIATIONS: applicationsetcontroller.concurrent.reconciliations.max,
   ARGOCD_APPLICATIONSET_CONTROLLER_DEBUG: applicationsetcontroller.debug, ARGOCD_APPLICATIONSET_CONTROLLER_DRY_RUN: applicationsetcontroller.dryrun, ARGOCD_APPLICATIONSET_CONTROLLER_ENABLE_GITHUB_API_METRICS: applicationsetcontroller.enable.github.api.metrics,
   ARGOCD_APPLICATIONSET_CONTROLLER_ENABLE_NEW_GIT_FILE_GLOBBING: applicationsetcontroller.enable.new.git.file.globbing, ARGOCD_APPLICATIONSET_CONTROLLER_ENABLE_POLICY_OVERRIDE: applicationsetcontroller.enable.policy.override,
