@@ -1,0 +1,113 @@
+"""The git generator in the controller."""
+import socket
+
+import pytest
+
+from harness import git, objects, wait
+from harness.git import generator
+
+EVERY_SECOND = {"requeueAfterSeconds": 1}
+
+
+@pytest.fixture
+def server(serve, tmp_path):
+    return serve(git.HttpServer(tmp_path / "served"))
+
+
+def appset(name, *generators, **options):
+    template = {"metadata": {"name": name + "-{{ .path.basename }}"}, **options.pop("template", {})}
+    return objects.appset(name, *generators, template=template, **options)
+
+
+def test_a_push_changes_applications_and_a_dead_remote_deletes_none(ns, controller, server):
+    repo = server.repository({"apps/web/f": "", "apps/db/f": ""})
+    ns.create(appset("set", generator(repo, ["apps/*"], **EVERY_SECOND)))
+    ns.wait_for_apps("set-db", "set-web")
+
+    server.intercept = lambda request: (503, {}, b"")
+    ns.wait_for_condition("set", "ErrorOccurred", "True", "503")
+    assert {write.verb for write in controller.writes("applications")} == {"create"}
+
+    repo.commit({"apps/db/f": None, "apps/cache/f": ""})
+    server.intercept = lambda request: None
+    wait.until(lambda: "delete" in {w.verb for w in controller.writes("applications")}, "a delete")
+    ns.finish_deletions()
+    ns.wait_for_apps("set-cache", "set-web")
+
+
+def test_many_sets_cost_one_ref_lookup(ns, controller, server):
+    repo = server.repository({"web/c.yaml": ""})
+    repo.git("tag", "v1.0.0")
+    revisions = ["HEAD", "main", "v1.0.0", "1.x"] * 3
+    for i, revision in enumerate(revisions):
+        ns.create(appset(f"set{i}", generator(repo, files=["*.yaml"], revision=revision)))
+    ns.wait_for_apps(*(f"set{i}-web" for i in range(len(revisions))))
+
+    # One to list the refs, one to fetch the commit, and one to fetch the file.
+    assert len(server.lookups()) == 3
+
+
+def test_a_poll_of_an_unchanged_remote_fetches_nothing(ns, controller, server):
+    repo = server.repository({"web/c.yaml": ""})
+    for i in range(5):
+        ns.create(appset(f"set{i}", generator(repo, files=["*.yaml"], **EVERY_SECOND)))
+    ns.wait_for_apps(*(f"set{i}-web" for i in range(5)))
+    server.requests.clear()
+    offline = controller.metric("appsetd_git_commands_total", online="false")
+
+    wait.until(lambda: len(server.requests) >= 3, "three polls")
+    first, _, third = server.requests[:3]
+    assert third.arrived - first.arrived > 1
+    assert not server.fetches()
+    assert controller.metric("appsetd_git_commands_total", online="false") == offline
+
+
+def test_the_controller_uses_secrets_and_nothing_of_its_own_machine(ns, start_controller, server):
+    repo = server.repository({"web/f": ""})
+    server.authorization = git.basic("me", "s3cr3t")
+    controller = start_controller("--loglevel=debug", env={
+        "GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "http.extraHeader",
+        "GIT_CONFIG_VALUE_0": f"Authorization: {server.authorization}"})
+    (controller.folder / ".gitconfig").write_text(
+        f"[http]\nextraHeader = Authorization: {server.authorization}\n")
+    ns.create(appset("set", generator(repo, ["*"])))
+    ns.create(appset("path", generator(str(repo.path), ["*"])))
+    ns.create(appset("file", generator(f"file://{repo.path}", ["*"])))
+
+    ns.wait_for_condition("set", "ErrorOccurred", "True", "the server wants credentials")
+    for name in "path", "file":
+        ns.wait_for_condition(name, "ErrorOccurred", "True", "expected an https, http or ssh URL")
+    ns.create(git.repository_secret(repo.url, username="me", password="s3cr3t"))
+    ns.wait_for_apps("set-web")
+    assert "s3cr3t" not in controller.log() and server.authorization not in controller.log()
+
+
+def test_signatures_are_checked_again_when_keys_change(ns, start_controller, server, tmp_path):
+    repo = server.repository({})
+    with git.Signer() as signer:
+        repo.signed_commit({"web/f": ""}, signer)
+    key = tmp_path / "gpg/source" / signer.id
+    key.parent.mkdir(parents=True)
+    key.write_text(signer.public_key)
+    start_controller(env={"ARGOCD_APP_CONF_PATH": str(tmp_path)})
+    ns.create(appset("set", generator(repo, ["*"], **EVERY_SECOND),
+                     template={"spec": {"project": "signed"}}))
+    ns.wait_for_condition("set", "ErrorOccurred", "True", 'AppProject "signed": not found')
+
+    ns.create(objects.project("signed", signatureKeys=[{"keyID": signer.id}]))
+    ns.wait_for_apps("set-web")
+    key.write_text("")
+    ns.wait_for_condition("set", "ErrorOccurred", "True", "argocd-gpg-keys-cm lacks")
+    ns.wait_for_apps("set-web")
+
+
+def test_a_server_that_hangs_delays_neither_other_sets_nor_the_exit(ns, controller, server):
+    repo = server.repository({"web/f": ""})
+    with socket.create_server(("127.0.0.1", 0), backlog=64) as silent:
+        url = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        ns.create(appset("stuck", *(generator(f"{url}/{i}.git", ["*"]) for i in range(20))))
+        wait.until_equal(lambda: controller.metric("appsetd_git_commands_total"), 8)
+
+        ns.create(appset("set", generator(repo, ["*"])))
+        ns.wait_for_apps("set-web")
+        controller.stop()
