@@ -3,7 +3,7 @@
 #include "template/funcs/convert.h"
 #include "template/funcs/families.h"
 
-#define MOVED_ENTRIES_PER_STEP 32
+#define MOVED_ENTRIES_PER_STEP 128
 
 enum { KEYS, VALUES };
 
@@ -152,6 +152,8 @@ static int supersedes(struct tmpl_call *call, struct value old, struct value new
 
     if (value_is_absent(new))
         return overwrites;
+    if (new.kind == VALUE_MAP && old.kind == VALUE_OBJECT &&old.object.class->fields)
+        return err_set(call->err, "a dict cannot be merged into a %s", value_type_name(old));
     if (old.kind != VALUE_MAP || new.kind != VALUE_MAP)
         return overwrites || !value_is_true(old);
     if (!old.map->is_nil && merge(call, old, new, depth + 1) < 0)

@@ -3,6 +3,8 @@
 #include "template/funcs/convert.h"
 #include "template/funcs/families.h"
 
+#define COMPARED_BYTES_PER_STEP 64
+
 enum { FIRST, LAST };
 
 static int expect_list(struct tmpl_call *call, struct value value)
@@ -144,7 +146,7 @@ static int find(struct tmpl_call *call, struct value wanted, const struct value 
     if (tmpl_measure(call, wanted) < 0)
         return -1;
     value_measure(wanted, SIZE_MAX, &size);
-    if (tmpl_charge(call, count * (size.nodes + size.bytes / 128) / 2) < 0)
+    if (tmpl_charge(call, count * size.bytes / COMPARED_BYTES_PER_STEP) < 0)
         return -1;
     for (size_t i = 0; i < count; i++) {
         if (value_deep_equal(wanted, items[i]))

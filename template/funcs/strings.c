@@ -57,9 +57,11 @@ static int fn_trim_all(struct tmpl_call *call)
     struct str set = call->args[0].string;
     struct str text = call->args[1].string;
 
+    if (tmpl_charge(call, set.len / 4) < 0)
+        return -1;
     for (size_t i = 0; i < COUNT(takers); i++) {
         for (struct str rest = text; rest.len && holds_code_point(set, takers[i](&rest));) {
-            if (tmpl_charge(call, 1 + set.len / 8) < 0)
+            if (tmpl_charge(call, 1 + set.len / 4) < 0)
                 return -1;
             text = rest;
         }

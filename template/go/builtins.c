@@ -186,6 +186,8 @@ static int fn_printf(struct tmpl_call *call)
     autobuf text = { 0 };
     size_t limit = tmpl_memory_left(call);
 
+    if (tmpl_charge(call, call->args[0].string.len) < 0)
+        return -1;
     if (!format_printf(&text, call->args[0].string, call->args + 1, call->count - 1, limit))
         return tmpl_reserve(call, text.len, 1);
     return tmpl_return_text(call, buf_str(&text));

@@ -390,6 +390,9 @@ void value_print(struct buf *out, struct value value)
 {
     if (value.kind == VALUE_STRING)
         buf_add(out, value.string);
+    else if (value.kind == VALUE_FLOAT && value.real >= 1 && value.real < 1e6 &&
+             value.real == (int)value.real)
+        buf_format(out, "%d", (int)value.real); /* what most numbers in a row are */
     else
         format_value(out, (struct format_spec){ .verb = 'v' }, value, SIZE_MAX);
 }

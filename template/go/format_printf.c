@@ -12,6 +12,7 @@ struct reader {
     size_t count;
     size_t next;     /* the argument for the next verb or star */
     bool reordered;  /* the format has an [index], so arguments may be left over */
+    bool unclosed;   /* no ] is left, so there is no need to search again */
     bool bad_index;  /* in this verb */
     bool just_index; /* the last thing read was an [index] */
 };
@@ -59,7 +60,8 @@ static void take_index(struct reader *s)
         return;
     s->reordered = true;
 
-    ptrdiff_t end = s->rest.len < 2 ? -1 : str_find(s->rest, STR("]"));
+    ptrdiff_t end = s->rest.len < 2 || s->unclosed ? -1 : str_find(s->rest, STR("]"));
+    s->unclosed = end < 0;
     if (end >= 0) {
         struct str digits = str_slice(s->rest, 0, end);
 

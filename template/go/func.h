@@ -75,7 +75,7 @@ int tmpl_method_string(struct tmpl_call *call);
 int tmpl_reserve(struct tmpl_call *call, size_t count, size_t size);
 
 /* Counts work against the run's step limit; a step is about 20 ns. The engine already charges for
- * one pass over the arguments and the result. */
+ * one quick pass over the arguments. */
 int tmpl_charge(struct tmpl_call *call, size_t steps);
 #define TMPL_STEPS_PER_MS ((size_t)50000)
 

@@ -3,7 +3,7 @@
 #include "template/go/machine.h"
 
 #define MAX_DEPTH (5 * MAX_NESTING)
-#define BYTES_PER_STEP 32
+#define BYTES_PER_STEP 16
 
 int machine_charge(struct tmpl_machine *m, size_t steps)
 {
@@ -54,7 +54,7 @@ int machine_measure(struct tmpl_machine *m, const struct value *values, size_t c
         return err_set(m->err, "a value holds itself, or is nested deeper than %d levels",
                        MAX_NESTING);
     }
-    return machine_charge(m, size.nodes + size.bytes / BYTES_PER_STEP);
+    return machine_charge(m, size.steps + size.bytes / BYTES_PER_STEP);
 }
 
 int machine_descend(struct tmpl_machine *m)

@@ -48,8 +48,9 @@ bool unicode_is_punct(int32_t c)
 
 bool unicode_is_space(int32_t c)
 {
-    return (c >= '\t' && c <= '\r') || c == 0x85 ||
-           in_categories(c, UTF8PROC_CATEGORY_ZS, UTF8PROC_CATEGORY_ZP);
+    if (c < 0x80)
+        return c == ' ' || (c >= '\t' && c <= '\r');
+    return c == 0x85 || in_categories(c, UTF8PROC_CATEGORY_ZS, UTF8PROC_CATEGORY_ZP);
 }
 
 bool unicode_is_print(int32_t c)

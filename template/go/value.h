@@ -140,7 +140,7 @@ bool value_deep_equal(struct value a, struct value b);
 /* What values would come to if nothing in them were shared. */
 struct value_size {
     size_t bytes;
-    size_t nodes;
+    size_t steps;  /* of printing them, beyond copying their bytes */
     bool too_deep; /* past MAX_NESTING, as any cycle is */
 };
 

@@ -2,6 +2,8 @@
 #include "support/bounds.h"
 #include "template/go/func.h"
 
+#define FLOAT_STEPS 10
+
 static struct value copy_list(struct arena *arena, struct value list)
 {
     struct value copy = value_list(arena, list.type, list.list.count);
@@ -149,7 +151,7 @@ static bool measure(struct value value, size_t depth, size_t limit, struct value
 {
     bool fits = true;
 
-    size->nodes++;
+    size->steps += value.kind == VALUE_FLOAT || value.kind == VALUE_COMPLEX ? FLOAT_STEPS : 1;
     size->bytes += sizeof(value) + 2 * depth; /* with its indentation, should it be printed */
     size->too_deep = depth > MAX_NESTING;
     if (value.kind == VALUE_STRING)
@@ -176,7 +178,7 @@ static bool measure_object(struct value value, size_t depth, size_t limit, struc
 
         write_printed(&text, value);
         size->bytes += text.len;
-        size->nodes += text.len;
+        size->steps += text.len;
     }
     for (size_t i = 0; names && names[i]; i++) {
         if (!measure(fields[i], depth + 1, limit, size))

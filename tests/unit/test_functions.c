@@ -1,7 +1,10 @@
 /* The function tables are well formed, and docs/functions.md is what they say. With UPDATE_DOCS
  * set, the page is written anew. */
 #include "support/file.h"
+#include "template/funcs/families.h"
 #include "template/funcs/funcs.h"
+#include "template/funcs/time/duration.h"
+#include "template/funcs/time/instant.h"
 #include "template/go/signature.h"
 #include "tests/unit/unit.h"
 
@@ -24,11 +27,15 @@ static const char introduction[] =
     "- `dict` is `map[string]any` and `list` is `[]any`. Cluster labels, annotations and `values` "
     "are\n"
     "  `map[string]string`, which a `dict` parameter refuses; use `index`.\n"
+    "- A method follows its value like a field: `(semver .tag).Major`.\n"
     "- `...` takes any number of arguments. Names in one row are the same function.\n"
     "- *Empty* means absent, null, `false`, 0, or of length 0.\n"
     "- *Varies* marks a result that can change from one pass to the next, and so updates the\n"
     "  Application again.\n"
     "- A change made in place lasts for the rest of that row, and reaches no other row.\n";
+
+static const struct value_class *const classes[] = { &instant_class, &duration_class,
+                                                     &version_pointer_class };
 
 static void write_row(struct buf *out, const struct tmpl_func *func)
 {
@@ -60,6 +67,10 @@ TEST(the_reference_page_is_current)
     for (const struct func_family *family = func_families; family->title; family++) {
         buf_format(&wanted, "\n## %s", family->title);
         write_table(&wanted, family->funcs);
+    }
+    for (size_t i = 0; i < COUNT(classes); i++) {
+        buf_format(&wanted, "\n## Methods of `%s`", classes[i]->name);
+        write_table(&wanted, classes[i]->methods);
     }
     if (getenv("UPDATE_DOCS"))
         assert_succeeds(file_write_private(PAGE, buf_str(&wanted), &err));

@@ -130,6 +130,9 @@ TEST(differences_from_the_reference)
     static const struct example outputs[] = {
         { "{{ keys .m }} {{ values .m }}", "[a b c] [1 2 3]" },
         { "{{ printf \"%p\" (list 1) }}", "%!p([]interface {}=[1])" },
+        { "{{ printf \"%#v\" (semver \"1.2.3\") }}", "\"1.2.3\"" },
+        { "{{ fromJson \"-0\" }}", "0" },
+        { "{{ abbrevboth -9223372036854775808 4 \"abcde\" }}", "a..." },
     };
     static const struct example errors[] = {
         { "{{ chunk -5 (list 1 2) }}", "the size must be at least 1" },
@@ -144,7 +147,7 @@ TEST(endless_work_meets_a_limit)
 {
     static const struct example examples[] = {
         { "{{ range 9223372036854775807 }}{{ end }}", "more than 20000000 steps" },
-        { "{{ $l := until 2000 }}{{ uniq $l }}", "more than 20000000 steps" },
+        { "{{ $l := until 3000 }}{{ uniq $l }}", "more than 20000000 steps" },
         { "{{ define \"t\" }}{{ if . }}{{ template \"t\" (sub . 1) }}{{ template \"t\" (sub . 1) }}"
           "{{ end }}{{ end }}{{ template \"t\" 99 }}",
           "more than 20000000 steps" },
@@ -217,6 +220,7 @@ TEST(nesting_is_bounded_but_length_is_not)
     const struct example outputs[] = {
         { branches, "x" },
         { stages, "5000" },
+        { "{{ printf (repeat 50000 \"%[\") | len }}", "50000" },
         { "{{ $l := list }}{{ range 20000 }}{{ $l = append $l . }}{{ end }}{{ len $l }}", "20000" },
         { CYCLE "{{ len $c.c.c }}", "1" },
     };
