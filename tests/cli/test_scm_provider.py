@@ -74,6 +74,12 @@ def test_path_filters_with_names_that_need_escaping(serve, kind):
     assert column(found, "repository", "branch") == [("has", ODD_BRANCH)]
 
 
+def test_a_path_cannot_leave_the_repository(serve):
+    server = serve(GitHub(Repo("shop")))
+    generator = scm_provider(server, filters=[{"pathsExist": ["a/../../b"]}])
+    assert 'repository shop: the path "a/../../b" must not hold' in failure(server, generator)
+
+
 @pytest.mark.parametrize("filters, wanted", [
     ([{}], ["shop/main", "shop/release/1.0", "ledger/trunk"]),
     ([{"labelMatch": "^e"}], ["shop/main", "shop/release/1.0"]),

@@ -1,5 +1,6 @@
 """The controller and a provider: what polling costs, and that a failure deletes nothing."""
 import collections
+import threading
 
 import pytest
 
@@ -133,3 +134,26 @@ def test_an_item_that_slips_between_two_pages_is_not_lost(ns, github, controller
     refresh(ns, "previews")
     assert ns.wait_for_apps("pr-101")["pr-101"]["metadata"]["uid"] == (
         previews["pr-101"]["metadata"]["uid"])
+
+
+@pytest.mark.parametrize("stalled", ["/access_tokens", "/branches/"])
+def test_a_stalled_provider_holds_up_neither_other_sets_nor_the_exit(ns, github, controller,
+                                                                     stalled):
+    reached, over = threading.Event(), threading.Event()
+
+    def stall(request, _):
+        if stalled in request.path:
+            reached.set()
+            over.wait(wait.TIMEOUT)
+
+    github.repos, github.tamper = [Repo(f"r{n}") for n in range(20)], stall
+    ns.create(objects.secret("app", github.app_secret_data()))
+    as_app = scm_provider(github, {"api": None, "appSecretName": "app"})
+    ns.create(objects.appset("deleted", as_app))
+    assert reached.wait(wait.TIMEOUT)
+    ns.delete("ApplicationSet", "deleted")
+    ns.create(objects.appset("stalled", as_app))
+    ns.create(objects.appset("other", objects.list_generator("other")))
+    ns.wait_for_apps("other")
+    controller.stop()
+    over.set()
