@@ -145,3 +145,14 @@
   differs: the reference checks its types before it drops it
   templatePatch: "status: 1\nmetadata: {ownerReferences: 1}"
   applications: [{status: null, metadata.ownerReferences: null}]
+
+- name: an order for an empty list changes nothing
+  differs: the reference fails
+  template: {spec: {syncPolicy: {automated: {}}}}
+  templatePatch: "spec: {syncPolicy: {$setElementOrder/syncOptions: [A=1], syncOptions: []}}"
+  applications: [{spec.syncPolicy: {automated: {}}}]
+
+- name: a null item is an empty one
+  differs: the reference sends the null
+  templatePatch: "spec: {source: {plugin: {env: [null]}}}"
+  applications: [{spec.source.plugin.env: [{name: "", value: ""}]}]

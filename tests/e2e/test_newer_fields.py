@@ -28,6 +28,8 @@ def test_a_field_of_the_clusters_crd_passes_through_and_stays_at_rest(
     crd = tmp_path / "application.json"
     crd.write_text(json.dumps(newer_application_crd()))
     ns = Namespace(private_cluster(crds=[crd, *TEST_CRDS[1:], OUR_CRD])).install_argocd()
+    # Without this, a new API server refuses owner references until it has seen the kind, for 30 s.
+    ns.grant([objects.rule("*", "*", "update")], everywhere=True)
     controller = start_controller(namespace=ns)
 
     ns.create(objects.appset("s", objects.list_generator("a"), template={
