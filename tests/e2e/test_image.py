@@ -1,7 +1,5 @@
 """The image that `./dev image` built with buildah, run as the Deployment would run it."""
-import contextlib
 import os
-import tempfile
 
 import pytest
 
@@ -60,38 +58,34 @@ def test_is_small_and_needs_no_privilege(image):
     {"command": ["entrypoint.sh"], "args": [ACCOUNT, *FLAGS]},
     {"command": ["/usr/bin/tini", "--"], "args": [BINARY, *FLAGS]},
 ], ids=["flags", "argo-cd", "entrypoint.sh", "tini"])
-def test_every_way_of_starting(ns, start_pod, tmp_path, container):
-    with contextlib.closing(git.HttpServer(tmp_path)) as server:
-        assert_reconciles(ns, start_pod(**container), server.repository(FILES))
+def test_every_way_of_starting(ns, start_pod, serve, tmp_path, container):
+    repository = serve(git.HttpServer(tmp_path)).repository(FILES)
+    assert_reconciles(ns, start_pod(**container), repository)
 
 
-def test_https_with_a_private_ca_a_password_and_signatures(ns, start_pod, tmp_path):
+def test_https_with_a_private_ca_a_password_and_signatures(ns, start_pod, serve, tmp_path):
     certificate = ns.ca_file  # The API server's is for 127.0.0.1 too.
-    with contextlib.ExitStack() as stack:
-        server = git.HttpServer(tmp_path, certificate, certificate.with_suffix(".key"))
-        stack.callback(server.close)
-        signer = git.Signer(stack.enter_context(tempfile.TemporaryDirectory()))
-        stack.callback(signer.close)
-        server.authorization = git.basic("user", "password")
-        repository = server.repository({})
+    server = serve(git.HttpServer(tmp_path, certificate, certificate.with_suffix(".key")))
+    server.authorization = git.basic("user", "password")
+    repository = server.repository({})
+    with git.Signer() as signer:
         repository.signed_commit(FILES, signer)
 
-        ns.create(git.repository_secret(repository.url, username="user", password="password"))
-        ns.create(objects.config_map("argocd-tls-certs-cm", {"127.0.0.1": certificate.read_text()}))
-        ns.create(objects.config_map("argocd-gpg-keys-cm", {signer.id: signer.public_key}))
-        ns.apply(objects.project("default", signatureKeys=[{"keyID": signer.id}]))
-        assert_reconciles(ns, start_pod(), repository)
+    ns.create(git.repository_secret(repository.url, username="user", password="password"))
+    ns.create(objects.config_map("argocd-tls-certs-cm", {"127.0.0.1": certificate.read_text()}))
+    ns.create(objects.config_map("argocd-gpg-keys-cm", {signer.id: signer.public_key}))
+    ns.apply(objects.project("default", signatureKeys=[{"keyID": signer.id}]))
+    assert_reconciles(ns, start_pod(), repository)
 
 
-def test_ssh(ns, start_pod, tmp_path):
-    if not os.path.exists("/usr/sbin/sshd"):
-        pytest.skip("there is no sshd: run ./dev setup sshd")
-    with contextlib.closing(git.SshServer(tmp_path)) as server:
-        repository = server.repository(FILES)
-        ns.create(git.repository_secret(repository.url, sshPrivateKey=server.private_key))
-        ns.create(objects.config_map("argocd-ssh-known-hosts-cm",
-                                     {"ssh_known_hosts": server.known_hosts}))
-        assert_reconciles(ns, start_pod(), repository)
+@pytest.mark.skipif(not git.SSHD, reason="sshd is not installed: run ./dev setup sshd")
+def test_ssh(ns, start_pod, serve, tmp_path):
+    server = serve(git.SshServer(tmp_path))
+    repository = server.repository(FILES)
+    ns.create(git.repository_secret(repository.url, sshPrivateKey=server.private_key))
+    ns.create(objects.config_map("argocd-ssh-known-hosts-cm",
+                                 {"ssh_known_hosts": server.known_hosts}))
+    assert_reconciles(ns, start_pod(), repository)
 
 
 def test_has_time_zones_and_reads_argo_cds_settings(ns, start_pod):
@@ -102,4 +96,4 @@ def test_has_time_zones_and_reads_argo_cds_settings(ns, start_pod):
     ns.create(objects.appset("s", objects.list_generator("a"),
                              template={"metadata": {"name": name}}))
     ns.wait_for_apps("at-0530")
-    assert "level=info" in pod.log()
+    assert pod.log().startswith("time=")

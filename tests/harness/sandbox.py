@@ -40,7 +40,8 @@ class FirstProcess(Controller):
         return children(self.process.pid)[0]
 
     def terminate(self):
-        os.kill(self.first_pid(), signal.SIGTERM)
+        if self.process.poll() is None:
+            os.kill(self.first_pid(), signal.SIGTERM)
 
 
 class Image:
@@ -58,6 +59,8 @@ class Image:
             with tarfile.open(layer) as tar:
                 self.members += tar.getmembers()
                 tar.extractall(self.root)
+        for name in ("dev", "proc"):
+            (self.root / name).mkdir(exist_ok=True)
 
 
 class Pod(FirstProcess):
