@@ -16,9 +16,7 @@ static bool has_any(struct str s, const char *characters)
 
 static struct str after_last(struct str s, char c)
 {
-    const char *last = s.len > 0 ? memrchr(s.ptr, c, s.len) : NULL;
-
-    return last ? str_slice(s, (size_t)(last - s.ptr) + 1, s.len) : s;
+    return str_slice(s, (size_t)(str_find_last(s, c) + 1), s.len);
 }
 
 static bool begins_with(struct str s, struct str head)
