@@ -60,8 +60,8 @@ static void act(void *arg)
     struct webhook *webhook = arg;
     size_t count = refresh_sets(webhook->controller, any_concerns, webhook->gathered);
 
-    log_info("webhook: events: %zu, sets refreshed: %zu", json_array_size(webhook->gathered),
-             count);
+    log_info("webhook: %zu of the sets refreshed, for %zu distinct events", count,
+             json_array_size(webhook->gathered));
     metric_add(&refreshes_metric, NULL, (double)count);
     json_array_clear(webhook->gathered);
     timer_stop(webhook->timer);

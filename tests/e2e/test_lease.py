@@ -62,3 +62,19 @@ def test_a_silent_connection_costs_neither_the_lease_nor_the_watches(
         ns.wait_for_apps("a", "b")
         wait_for_renewal(ns)
         controller.stop()
+
+
+def test_the_reference_respects_our_lease_and_takes_it_when_released(
+        ns, start_reference, start_controller):
+    controller = start_controller(ELECT)
+    ours = wait.until(lambda: spec(ns), "the Lease")["holderIdentity"]
+    reference = start_reference(ELECT, ready=False)
+    reference.wait_for_log("ttempting to acquire leader lease")
+    wait_for_renewal(ns)
+    assert spec(ns)["holderIdentity"] == ours
+
+    controller.stop()
+    theirs = wait.until(lambda: spec(ns)["holderIdentity"], "the reference to lead")
+    start_controller(ELECT)
+    wait_for_renewal(ns)
+    assert spec(ns)["holderIdentity"] == theirs != ours

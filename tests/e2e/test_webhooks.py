@@ -7,6 +7,7 @@ import hmac
 import json
 import socket
 import threading
+import time
 
 import pytest
 
@@ -14,6 +15,7 @@ from harness import git, objects, wait
 from harness.namespace import LEASE
 
 HOST = "127.0.0.1:1"
+GATHERING_SECONDS = 0.25
 REFRESH = "argocd.argoproj.io/application-set-refresh"
 SECRETS = {
     "webhook.github.secret": "for-github",
@@ -218,16 +220,16 @@ def test_secrets_follow_their_secret(ns, start_standby):
 def test_a_burst_is_coalesced(ns, start_standby):
     ns.create(objects.appset("busy", CASES["github-push"][0]))
     standby = wait_until_accepting(start_standby())
+    started = time.monotonic()
     assert {post(standby, *PUSH) for _ in range(50)} == {200}
+    periods = (time.monotonic() - started) / GATHERING_SECONDS
     wait.until(lambda: refreshed(ns))
-    assert len(standby.wait_until_quiet()) < 25
+    assert len(standby.wait_until_quiet()) <= periods + 2
 
 
 @pytest.fixture
-def server(tmp_path):
-    server = git.HttpServer(tmp_path)
-    yield server
-    server.close()
+def server(serve, tmp_path):
+    return serve(git.HttpServer(tmp_path))
 
 
 NAMED_BY_FOLDER = {"metadata": {"name": "{{.path.basename}}"}}
