@@ -1,7 +1,10 @@
 """The Lease as client-go keeps it, under a Role that allows only get, create and update."""
 import re
 
-from harness import objects, wait
+import pytest
+
+from harness import objects, sandbox, wait
+from harness.controller import Reference
 from harness.namespace import LEASE
 from harness.relay import LOST, Relay, Wire
 
@@ -64,12 +67,25 @@ def test_a_silent_connection_costs_neither_the_lease_nor_the_watches(
         controller.stop()
 
 
+class ReferenceInPod(sandbox.FirstProcess):
+    """The reference elects a leader only where a pod's namespace file says."""
+
+    def program(self):
+        file = self.folder / "namespace"
+        file.write_text(self.namespace.name)
+        return ["--tmpfs", "/run", "--ro-bind", file, f"{sandbox.ACCOUNT_MOUNT}/namespace",
+                *Reference.command(self)]
+
+
+@pytest.mark.usefixtures("start_reference")
 def test_the_reference_respects_our_lease_and_takes_it_when_released(
-        ns, start_reference, start_controller):
+        ns, start_controller, tmp_path, request):
+    sandbox.skip_without_namespaces()
     controller = start_controller(ELECT)
     ours = wait.until(lambda: spec(ns), "the Lease")["holderIdentity"]
-    reference = start_reference(ELECT, ready=False)
-    reference.wait_for_log("ttempting to acquire leader lease")
+    reference = ReferenceInPod(ns, tmp_path, [ELECT])
+    request.addfinalizer(reference.kill)
+    reference.wait_for_log("acquire leader lease")
     wait_for_renewal(ns)
     assert spec(ns)["holderIdentity"] == ours
 
