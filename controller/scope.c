@@ -4,16 +4,13 @@
 #include "inputs/git/glob.h"
 #include "support/regex.h"
 
-/* A regular expression, or else the globs that the entry's braces stand for. */
 struct entry {
-    struct regex *regex;
-    const struct str *globs;
-    size_t glob_count;
+    struct regex *regex; /* NULL for a glob */
+    struct str glob;
 };
 
 struct scope {
     const char *own_namespace;
-    struct arena arena;
     struct entry *items;
     size_t count;
     size_t capacity;
@@ -21,12 +18,12 @@ struct scope {
 
 static int add_entry(struct scope *scope, struct str text, struct err *err)
 {
-    struct entry entry = { 0 };
+    struct entry entry = { .glob = text };
     bool is_regex =
         text.len > 1 && str_has_prefix(text, STR("/")) && str_has_suffix(text, STR("/"));
 
     if (is_regex ? regex_compile(str_slice(text, 1, text.len - 1), &entry.regex, err) < 0
-                 : glob_expand(&scope->arena, text, 0, &entry.globs, &entry.glob_count, err) < 0)
+                 : glob_check(text, 0, err) < 0)
         return err_wrap(err, "--applicationset-namespaces: \"%.*s\"", STR_ARG(text));
     VECTOR_PUSH(scope, entry);
     return 0;
@@ -62,7 +59,6 @@ void scope_close(struct scope *scope)
     for (size_t i = 0; i < scope->count; i++)
         regex_free(scope->items[i].regex);
     free(scope->items);
-    arena_free(&scope->arena);
     free(scope);
 }
 
@@ -70,10 +66,8 @@ static bool entry_matches(const struct entry *entry, struct str namespace)
 {
     struct err err;
 
-    for (size_t i = 0; i < entry->glob_count; i++)
-        if (glob_match(entry->globs[i], namespace, 0))
-            return true;
-    return entry->regex && regex_matches(entry->regex, namespace, &err) == 1;
+    return entry->regex ? regex_matches(entry->regex, namespace, &err) == 1
+                        : glob_match(entry->glob, namespace, 0);
 }
 
 bool scope_allows(const struct scope *scope, struct str namespace)

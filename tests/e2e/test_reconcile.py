@@ -5,18 +5,9 @@ import pytest
 
 from harness import objects, wait
 from harness.objects import appset, list_generator
+from harness.sets import FINALIZER, set_rows, settle
 
-FINALIZER = "resources-finalizer.argocd.argoproj.io"
 REFRESH = "argocd.argoproj.io/application-set-refresh"
-
-
-def set_rows(ns, name, *rows):
-    ns.patch("ApplicationSet", name, {"spec": {"generators": [list_generator(*rows)]}})
-
-
-def settle(ns, controller, name):
-    ns.wait_for_condition(name, "ResourcesUpToDate")
-    return controller.wait_until_quiet()
 
 
 def test_applications_are_created_updated_and_pruned(ns, controller):

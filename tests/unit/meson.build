@@ -4,6 +4,7 @@ unit_tests = [
     'application',
     'http',
     'json',
+    'rollout',
     'kube',
     'objects',
     'process',

@@ -1,0 +1,135 @@
+"""Progressive syncs, with the test in the part of Argo CD's application controller."""
+import time
+
+import pytest
+
+from harness import wait
+from harness.objects import appset, list_generator
+from harness.sets import FINALIZER, annotate
+
+ROWS = [{"name": name, "env": name.split("-")[0]}
+        for name in ("dev-1", "prod-1", "prod-2", "other-1")]
+
+
+def step(env, **more):
+    return {"matchExpressions": [{"key": "env", "operator": "In", "values": [env]}], **more}
+
+
+def rolling_set(**strategy):
+    template = {"metadata": {"labels": {"env": "{{.env}}"}},
+                "spec": {"syncPolicy": {"automated": {"prune": True}, "syncOptions": ["A=b"]}}}
+    steps = [step("dev"), step("prod", maxUpdate=1)]
+    return appset("web", list_generator(*ROWS), template=template,
+                  strategy={"type": "RollingSync", "rollingSync": {"steps": steps}, **strategy})
+
+
+def report(ns, name, revision, sync="Synced", health="Healthy"):
+    """Compares the present spec. Being Synced ends any operation."""
+    spec = ns.get("Application", name)["spec"]
+    patch = {"status": {"health": {"status": health}, "sync": {
+        "status": sync, "revision": revision,
+        "comparedTo": {"source": spec["source"], "destination": spec["destination"]}}}}
+    if sync == "Synced":
+        patch["operation"] = None
+        patch["status"]["operationState"] = {
+            "operation": {}, "phase": "Succeeded",
+            "startedAt": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())}
+    ns.patch("Application", name, patch)
+
+
+def syncing(ns):
+    return sorted(name for name, app in ns.apps().items() if "operation" in app)
+
+
+def waits_for(ns, name, why=""):
+    ns.wait_for_condition("web", "RolloutProgressing", message=f'"{name}": {why}')
+
+
+def roll(ns, revision):
+    for name in ("dev-1", "prod-1", "prod-2"):
+        wait.until_equal(lambda: syncing(ns), [name])
+        report(ns, name, revision)
+    ns.wait_for_condition("web", "RolloutProgressing", "False")
+
+
+def operations(controller):
+    return [w.name for w in controller.writes("applications") if "operation" in (w.body or {})]
+
+
+@pytest.fixture
+def rolled(ns, start_controller):
+    """The controller, after the set's first rollout."""
+    controller = start_controller("--enable-progressive-syncs")
+    ns.create(rolling_set(deletionOrder="Reverse"))
+    ns.wait_for_apps(*(row["name"] for row in ROWS))
+    roll(ns, "r1")
+    return controller
+
+
+def test_steps_sync_in_order_and_once(ns, rolled):
+    rolled.wait_until_quiet()
+    assert operations(rolled) == ["dev-1", "prod-1", "prod-2"]
+    operation = next(w.body["operation"] for w in rolled.writes() if "operation" in w.body)
+    assert operation["sync"] == {"prune": True, "syncOptions": ["A=b"]}
+    assert operation["retry"] == {"limit": 5}
+    assert operation["initiatedBy"] == {"username": "applicationset-controller", "automated": True}
+    assert ns.apps()["other-1"]["spec"]["syncPolicy"]["automated"] == {
+        "enabled": False, "prune": True}
+    assert [(e["application"], e["step"], e["status"], e["targetRevisions"])
+            for e in ns.status("web")["applicationStatus"]] == [
+        ("dev-1", "1", "Healthy", ["r1"]), ("other-1", "-1", "Waiting", []),
+        ("prod-1", "2", "Healthy", ["r1"]), ("prod-2", "2", "Healthy", ["r1"])]
+
+
+def test_production_waits_although_it_sees_the_commit_first(ns, rolled, start_controller):
+    report(ns, "prod-1", "r2", "OutOfSync")
+    waits_for(ns, "prod-1", '"dev-1" of an earlier step')
+    rolled.kill()
+    start_controller("--enable-progressive-syncs")
+    report(ns, "prod-2", "r2", "OutOfSync")
+    wait.stays(lambda: syncing(ns), [], 0.5)
+
+    report(ns, "dev-1", "r2", "OutOfSync")
+    wait.until_equal(lambda: syncing(ns), ["dev-1"])
+    report(ns, "dev-1", "r2", health="Degraded")
+    waits_for(ns, "dev-1", "it is Synced and Degraded")
+    assert syncing(ns) == []
+    report(ns, "dev-1", "r2")
+    wait.until_equal(lambda: syncing(ns), ["prod-1"])
+
+
+def test_a_change_of_the_spec_alone_is_rolled_out(ns, rolled):
+    ns.patch("ApplicationSet", "web", {"spec": {"template": {"spec": {"source": {"path": "v2"}}}}})
+    wait.until_equal(lambda: {a["spec"]["source"]["path"] for a in ns.apps().values()}, {"v2"})
+    roll(ns, "r1")
+    assert operations(rolled)[3:] == ["dev-1", "prod-1", "prod-2"]
+
+
+def test_an_application_that_cannot_be_written_stalls_the_rollout_quietly(ns, rolled):
+    annotate(ns, "dev-1", "suspend", "true", "Application")
+    ns.patch("ApplicationSet", "web", {"spec": {"template": {"spec": {"source": {"path": "v2"}}}}})
+    waits_for(ns, "dev-1", "it is suspended")
+    rolled.wait_until_quiet()
+    assert syncing(ns) == []
+
+
+def test_a_set_is_deleted_in_reverse(ns, rolled):
+    assert ns.get("ApplicationSet", "web")["metadata"]["finalizers"] == [FINALIZER]
+    ns.delete("ApplicationSet", "web")
+    left = [row["name"] for row in ROWS]
+    for name in ("prod-1", "prod-2", "dev-1"):
+        ns.wait_for_condition("web", "RolloutProgressing", message=f'"{name}" to go')
+        left.remove(name)
+        assert sorted(ns.apps()) == sorted(left)
+        ns.finish_deletions()
+    wait.until_equal(lambda: ns.list("ApplicationSet"), [])
+    ns.wait_for_apps()
+
+
+def test_a_strategy_without_steps_gets_a_condition(ns, rolled):
+    ns.patch("ApplicationSet", "web", {"spec": {"strategy": {"rollingSync": {"steps": []}}}})
+    ns.wait_for_condition("web", "InvalidRolloutConfig", message="spec.strategy.rollingSync.steps")
+    rolled.wait_until_quiet()
+    assert "applicationStatus" not in ns.status("web")
+    assert "RolloutProgressing" not in ns.conditions("web")
+    assert ns.apps()["dev-1"]["spec"]["syncPolicy"]["automated"] == {"prune": True}
