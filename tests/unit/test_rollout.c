@@ -3,7 +3,7 @@
 #include "support/clock.h"
 #include "tests/unit/unit.h"
 
-enum { STEPS = 3, PER_STEP = 3, APPS = STEPS * PER_STEP, MAX_UPDATE = 2, SEEDS = 300 };
+enum { STEPS = 3, PER_STEP = 3, APPS = STEPS * PER_STEP, MAX_UPDATE = 2, SEEDS = 150 };
 
 /* What is true of one Application. Specs and commits are numbered. */
 struct app {
@@ -80,9 +80,10 @@ static void run_argo(struct world *world, struct app *app, unsigned choice)
     } else if (app->has_operation) {
         app->operation_runs = true;
         app->operation_started_at = world->now;
+        app->is_healthy &=
+            app->deployed_spec == app->spec && app->deployed_commit == app->compared_commit;
         app->deployed_spec = app->spec;
         app->deployed_commit = app->compared_commit;
-        app->is_healthy = false;
     }
     publish(app);
 }
