@@ -89,7 +89,6 @@ class Cluster:
             "--cert-dir=.",
             "--token-auth-file=tokens.csv",
             "--authorization-mode=RBAC",
-            "--enable-admission-plugins=OwnerReferencesPermissionEnforcement",
             "--service-account-issuer=https://kubernetes.default.svc",
             "--service-account-key-file=accounts.key",
             "--service-account-signing-key-file=accounts.key",
