@@ -127,9 +127,6 @@ static int invoke(struct tmpl_machine *m, const struct callee *callee, const str
 static int call(struct tmpl_machine *m, const struct callee *callee,
                 const struct arguments *arguments, struct value *out)
 {
-    struct value inline_args[INLINE_ARGS];
-    autofree struct value *more_args = NULL;
-    struct value *args = inline_args;
     size_t count = arguments->piped != NULL;
     size_t index = 0;
 
@@ -141,8 +138,9 @@ static int call(struct tmpl_machine *m, const struct callee *callee,
     if (!callee->func->fn)
         return call_lazily(m, callee, arguments, out);
 
-    if (count > INLINE_ARGS)
-        args = more_args = xcalloc(count, sizeof(*args));
+    struct value inline_args[INLINE_ARGS];
+    autofree struct value *more_args = count > INLINE_ARGS ? xcalloc(count, sizeof(*out)) : NULL;
+    struct value *args = more_args ? more_args : inline_args;
     for (const struct term *term = arguments->terms; term; term = term->next, index++) {
         if (evaluate_argument(m, callee, index, term, arguments->dot, &args[index]) < 0)
             return -1;

@@ -2,6 +2,7 @@
 #include "support/bounds.h"
 #include "template/go/machine.h"
 
+/* At this depth a run takes 1.2 MiB of stack; a pool thread has at least 2. */
 #define MAX_DEPTH (5 * MAX_NESTING)
 #define BYTES_PER_STEP 16
 
