@@ -28,8 +28,8 @@ struct command {
 
 /* NULL-terminated. */
 extern const struct command *const commands[];
-extern const struct command run_command, render_command, help_command, completion_command,
-    version_command;
+extern const struct command run_command, render_command, lint_command, help_command,
+    completion_command, version_command;
 
 /* The error suggests the nearest name. */
 int command_find(const char *name, const struct command **out, struct err *err);

@@ -16,6 +16,14 @@ struct loader {
     const char *namespace;
 };
 
+static void remark(const struct loader *loader, struct document_remark remark)
+{
+    if (loader->documents->on_remark)
+        loader->documents->on_remark(&remark, loader->documents->arg);
+    else
+        report(SEVERITY_WARNING, remark.file, remark.place.line, "%s", remark.text);
+}
+
 /* ---- Objects ---- */
 
 static size_t line_of(const struct document_file *file, const json_t *object)
@@ -50,9 +58,13 @@ static void add_objects(const struct loader *loader, const struct document_file 
         add_objects(loader, file, json_array_get(items, i),
                     is_list ? str_slice(kind, 0, kind.len - strlen("List")) : STR(""));
     if (!str_is(kind, SET_KIND) && json_at(json, "spec", "generators") &&
-        json_at(json, "spec", "template"))
-        report(SEVERITY_WARNING, file->name, line_of(file, json),
-               "ignored: this looks like a set, but its kind is \"%s\", not " SET_KIND, kind.ptr);
+        json_at(json, "spec", "template")) {
+        autofree char *text = xformat(
+            "ignored: this looks like a set, but its kind is \"%s\", not " SET_KIND, kind.ptr);
+
+        remark(loader, (struct document_remark){ REMARK_WRONG_KIND, file->name, file->places,
+                                                 yaml_place_of(file->places, json), text });
+    }
     if (kind.len > 0 && !is_list)
         add_object(loader, file, json);
 }
@@ -78,16 +90,19 @@ static bool read_json_values(struct str text, json_t **out)
     return true;
 }
 
-static void warn_of_duplicates(const struct document_file *file)
+static void warn_of_duplicates(const struct loader *loader, const struct document_file *file)
 {
     size_t count = 0;
     const struct yaml_duplicate *twice =
         file->places ? yaml_duplicates(file->places, &count) : NULL;
 
-    for (size_t i = 0; i < count; i++)
-        report(SEVERITY_WARNING, file->name, twice[i].later.line,
-               "the key \"%s\" is also on line %zu; this later value wins", twice[i].key,
-               twice[i].earlier.line);
+    for (size_t i = 0; i < count; i++) {
+        autofree char *text = xformat("the key \"%s\" is also on line %zu; this later value wins",
+                                      twice[i].key, twice[i].earlier.line);
+
+        remark(loader, (struct document_remark){ REMARK_DUPLICATE_KEY, file->name, file->places,
+                                                 twice[i].later, text });
+    }
 }
 
 static int add_text(const struct loader *loader, const char *name, struct str text, struct err *err)
@@ -105,7 +120,7 @@ static int add_text(const struct loader *loader, const char *name, struct str te
     VECTOR_PUSH(&loader->documents->files, file);
     add_objects(loader, file, file->content, STR(""));
     if (loader->documents->sets.count > earlier_sets)
-        warn_of_duplicates(file);
+        warn_of_duplicates(loader, file);
     return 0;
 }
 
@@ -123,15 +138,21 @@ static const struct {
     { ": {{", "a value that starts with {{ needs quotes" },
 };
 
-static int explain_unreadable(const char *name, struct str text, struct err *err)
+static int explain_unreadable(const struct loader *loader, const char *name, struct str text,
+                              struct err *err)
 {
     struct err cause = *err;
 
     for (size_t i = 0; i < COUNT(hints); i++) {
-        if (str_find(text, str_of(hints[i].sign)) >= 0)
-            return err_set(err, "%s: %s (hint: %s)", name, cause.text, hints[i].advice);
+        if (str_find(text, str_of(hints[i].sign)) >= 0) {
+            err_write(err, "%s (hint: %s)", cause.text, hints[i].advice);
+            break;
+        }
     }
-    return err_wrap(err, "%s", name);
+    if (!loader->documents->on_remark)
+        return err_wrap(err, "%s", name);
+    remark(loader, (struct document_remark){ REMARK_UNREADABLE, name, .text = err->text });
+    return 0;
 }
 
 static int add_file(const struct loader *loader, const char *path, struct err *err)
@@ -143,7 +164,7 @@ static int add_file(const struct loader *loader, const char *path, struct err *e
     if (is_stdin ? file_read_fd(STDIN_FILENO, &text, err) < 0 : file_read(path, &text, err) < 0)
         return is_stdin ? err_wrap(err, "%s", name) : -1;
     if (add_text(loader, name, buf_str(&text), err) < 0)
-        return explain_unreadable(name, buf_str(&text), err);
+        return explain_unreadable(loader, name, buf_str(&text), err);
     return 0;
 }
 
@@ -164,7 +185,7 @@ static int add_found_file(const struct loader *loader, const char *path, struct 
     if (add_text(loader, path, buf_str(&text), err) == 0)
         return 0;
     if (mentions_sets(buf_str(&text)))
-        return explain_unreadable(path, buf_str(&text), err);
+        return explain_unreadable(loader, path, buf_str(&text), err);
     report(SEVERITY_WARNING, path, 0, "skipped: %s", err->text);
     return 0;
 }

@@ -20,6 +20,15 @@ struct document_list {
     size_t capacity;
 };
 
+/* What is wrong with a file, rather than with a set. */
+struct document_remark {
+    enum { REMARK_DUPLICATE_KEY, REMARK_WRONG_KIND, REMARK_UNREADABLE } kind;
+    const char *file;
+    const struct yaml_places *places; /* may be NULL */
+    struct yaml_place place;          /* 0 for an unreadable file, whose text starts with it */
+    const char *text;
+};
+
 /* Zero is empty. Objects are in the order of the PATHs; a folder is read in sorted order. */
 struct documents {
     struct document_list sets;
@@ -29,6 +38,10 @@ struct documents {
         size_t count;
         size_t capacity;
     } files;
+
+    /* If set, it gets the remarks, and loading goes on past a file that does not parse. */
+    void (*on_remark)(const struct document_remark *remark, void *arg);
+    void *arg;
 };
 
 /* Each of the NULL-terminated `paths` is a file, a folder or "-". An object with no namespace gets

@@ -59,7 +59,7 @@ struct flag_group {
 };
 
 extern const struct flag_group policy_flags, operation_flags, generator_flags, log_flags,
-    preview_flags, connection_flags, obsolete_flags;
+    preview_flags, live_flags, connection_flags, obsolete_flags;
 
 /* Walks the flags of NULL-terminated groups: start with { groups }. */
 struct flag_walk {

@@ -142,13 +142,17 @@ static const struct flag preview[] = {
     { "namespace", SETS(text, kube.namespace),
       "Argo CD's namespace, and that of objects which name none",
       .letter = 'n', .initial = "argocd", .value_name = "NAME" },
-    { "live", SETS(bool, live),
-      .help = "read what the files lack from the cluster" },
     { "repo", SETS(repeated, inputs.local_repos),
       "read a git URL from a local working tree; may be repeated",
       .value_name = "URL=DIR" },
     { "debug", SETS(bool, debug),
       .help = "log what is fetched" },
+    { 0 },
+};
+
+static const struct flag live[] = {
+    { "live", SETS(bool, live),
+      .help = "read what the files lack from the cluster" },
     { 0 },
 };
 
@@ -218,5 +222,6 @@ const struct flag_group operation_flags = { "Operation", operation };
 const struct flag_group generator_flags = { "Generators", generators };
 const struct flag_group log_flags = { "Logging", logging };
 const struct flag_group preview_flags = { "Input", preview };
+const struct flag_group live_flags = { "Cluster", live };
 const struct flag_group connection_flags = { "Connection", connection };
 const struct flag_group obsolete_flags = { "Accepted without effect", obsolete };

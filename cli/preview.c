@@ -3,6 +3,8 @@
 #include <sys/stat.h>
 
 #include "cli/report.h"
+#include "inputs/git/kinds.h"
+#include "inputs/object_source.h"
 #include "inputs/objects.h"
 #include "kube/client.h"
 
@@ -13,6 +15,7 @@ struct preview {
     json_t *objects;
     struct site site;
     struct inputs *inputs;
+    bool is_offline;
     struct {
         struct reading **items;
         size_t count;
@@ -67,10 +70,18 @@ static struct reading *open_reading(struct preview *preview)
     return reading;
 }
 
-/* After a failed pass: gets what it waits for. False if its failure is final. */
-static bool fetch_wanted(struct reading *reading)
+/* With no cluster, objects come from the files alone. */
+static bool is_remote(const struct input_kind *kind, const json_t *request UNUSED, void *arg UNUSED)
 {
-    if (!reading_is_waiting(reading))
+    return kind != &watched_objects && kind != &polled_objects && kind != &git_working_tree_input &&
+           kind != &git_working_files_input && kind != &git_modules_input;
+}
+
+/* After a failed pass: gets what it waits for. False if its failure is final. */
+static bool fetch_wanted(const struct preview *preview, struct reading *reading)
+{
+    if (!reading_is_waiting(reading) ||
+        (preview->is_offline && reading_any(reading, is_remote, NULL)))
         return false;
     reading_fetch_now(reading);
     report_progress(0, NULL);
@@ -84,7 +95,7 @@ static int connect_to_cluster(struct preview *preview, struct err *err)
 
     struct reading *reading = open_reading(preview);
     while (site_read(reading, &preview->site, err) < 0) {
-        if (!fetch_wanted(reading))
+        if (!fetch_wanted(preview, reading))
             return -1;
     }
     return 0;
@@ -134,6 +145,16 @@ void preview_close(struct preview *preview)
     free(preview);
 }
 
+void preview_stay_offline(struct preview *preview)
+{
+    preview->is_offline = true;
+}
+
+bool preview_wants_network(const struct preview *preview)
+{
+    return reading_is_waiting(preview->readings.items[preview->readings.count - 1]);
+}
+
 struct kube *preview_kube(const struct preview *preview)
 {
     return preview->options.kube;
@@ -156,7 +177,7 @@ int preview_expand(struct preview *preview, const json_t *set, struct warnings *
     };
 
     while (expansion_open(&source, out, err) < 0) {
-        if (!fetch_wanted(source.reading))
+        if (!fetch_wanted(preview, source.reading))
             return -1;
         warnings_free(warnings);
     }

@@ -14,6 +14,12 @@ int preview_open(const struct settings *settings, const struct documents *docume
 /* Accepts NULL. Close every expansion first. */
 void preview_close(struct preview *preview);
 
+/* For a preview without --live: from now on, a set that needs the network fails without using it.
+ */
+void preview_stay_offline(struct preview *preview);
+/* Whether that is why the latest preview_expand() failed. */
+bool preview_wants_network(const struct preview *preview);
+
 /* NULL without --live. */
 struct kube *preview_kube(const struct preview *preview);
 /* Knows nothing without --live. */

@@ -296,6 +296,7 @@ static const struct flag output_flags[] = {
 static const struct flag_group *const groups[] = {
     &(const struct flag_group){ "Output", output_flags },
     &preview_flags,
+    &live_flags,
     &generator_flags,
     &connection_flags,
     NULL,

@@ -21,6 +21,8 @@ struct settings {
     const char *output;
     bool live;
     bool manual;
+    bool strict;
+    const char *const *ignored_checks;
 
     const char *const *arguments; /* what is no flag; never NULL */
 

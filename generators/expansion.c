@@ -235,6 +235,11 @@ static struct group *group_of(const struct expansion *expansion, size_t index)
                    compare_row_to_group);
 }
 
+const char *expansion_generator_name(const struct expansion *expansion, size_t index)
+{
+    return group_of(expansion, index)->entry.kind->name;
+}
+
 static const struct group *compiled_group_of(struct expansion *expansion, size_t index)
 {
     struct group *group = group_of(expansion, index);

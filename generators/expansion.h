@@ -27,6 +27,8 @@ void expansion_close(struct expansion *expansion);
 
 size_t expansion_count(const struct expansion *expansion);
 struct value expansion_row(const struct expansion *expansion, size_t index);
+/* The kind of the top-level generator that gave the row, such as "matrix". */
+const char *expansion_generator_name(const struct expansion *expansion, size_t index);
 
 /* Sets a digest of all that this row's Application depends on: row, templates, variables and
  * schema. False if the templates read the clock or random numbers. */

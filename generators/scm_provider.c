@@ -17,8 +17,6 @@ static const struct scm_provider *const providers[] = {
 enum { REPOSITORY_MATCH, LABEL_MATCH, BRANCH_MATCH };
 static const char *const pattern_keys[] = { "repositoryMatch", "labelMatch", "branchMatch" };
 
-enum filter_class { CLASS_EMPTY, CLASS_REPOSITORY, CLASS_BRANCH };
-
 struct search {
     struct scm *scm;
     const json_t *generator;
@@ -34,16 +32,6 @@ struct candidate {
     bool labelled;
     const json_t *branch;
 };
-
-static enum filter_class class_of(const struct filter *filter)
-{
-    if (filter->patterns[BRANCH_MATCH] || json_is_array(json_at(filter->spec, "pathsExist")) ||
-        json_is_array(json_at(filter->spec, "pathsDoNotExist")))
-        return CLASS_BRANCH;
-    if (filter->patterns[REPOSITORY_MATCH] || filter->patterns[LABEL_MATCH])
-        return CLASS_REPOSITORY;
-    return CLASS_EMPTY;
-}
 
 static int has_path(struct scm *scm, const struct candidate *candidate, struct str path,
                     struct err *err)
@@ -104,7 +92,7 @@ static int passes_class(struct search *search, enum filter_class class,
 
     for (size_t i = 0; i < search->filters->count; i++) {
         const struct filter *filter = &search->filters->items[i];
-        if (class_of(filter) != class)
+        if (filter_class_of(filter->spec) != class)
             continue;
         class_exists = true;
         int passes = passes_filter(search->scm, filter, candidate, err);

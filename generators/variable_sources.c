@@ -48,17 +48,26 @@ static void add_environment(json_t *variables, const char *const *allowed)
     }
 }
 
-static int add_config_map(json_t *variables, struct reading *reading, const char *namespace,
-                          struct str source, struct err *err)
+int variables_name_config_map(struct str source, struct str *name, struct err *err)
 {
     struct str prefix = STR(CONFIG_MAP_PREFIX);
-    const json_t *config_map;
 
     if (!str_has_prefix(source, prefix) || source.len == prefix.len)
         return err_set(err, "unknown source \"%.*s\": use env or " CONFIG_MAP_PREFIX "NAME",
                        STR_ARG(source));
+    *name = str_slice(source, prefix.len, source.len);
+    return 0;
+}
 
-    autofree char *name = str_dup(str_slice(source, prefix.len, source.len));
+static int add_config_map(json_t *variables, struct reading *reading, const char *namespace,
+                          struct str source, struct err *err)
+{
+    const json_t *config_map;
+
+    if (variables_name_config_map(source, &source, err) < 0)
+        return -1;
+
+    autofree char *name = str_dup(source);
     if (objects_config_map(reading, namespace, name, OBJECT_REQUIRED, &config_map, err) < 0)
         return -1;
     if (strcmp(json_text_at(config_map, "labels", VARIABLES_LABEL), "true") != 0)

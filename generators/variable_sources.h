@@ -2,12 +2,16 @@
 #pragma once
 #include "generators/options.h"
 #include "inputs/reading.h"
+#include "support/str.h"
 
 #define VARIABLES_FROM_ANNOTATION "appsetd/variables-from"
 #define VARIABLES_LABEL "appsetd/variables"
 
 /* Whether the set has the annotation, and so wants $NAME replaced. */
 bool variables_are_declared(const json_t *set);
+
+/* Reads an entry of the annotation other than "env". *name borrows from it. */
+int variables_name_config_map(struct str source, struct str *name, struct err *err);
 
 /* *out is a new object of names and strings, from the sources that the annotation lists. A set
  * without it gets the allowed environment. */

@@ -61,6 +61,16 @@ int legacy_parse(struct arena *arena, struct str source, const struct legacy **o
     return 0;
 }
 
+bool legacy_next_tag(const struct legacy **rest, struct str *tag, struct str *key)
+{
+    if (!*rest || !(*rest)->next)
+        return false;
+    *tag = (*rest)->tag;
+    *key = (*rest)->key;
+    *rest = (*rest)->next;
+    return true;
+}
+
 int legacy_render(const struct legacy *legacy, struct value row, bool seals, struct buf *out,
                   struct err *err)
 {

@@ -2,6 +2,7 @@
 
 #include "controller/plan/annotations.h"
 #include "controller/plan/live.h"
+#include "controller/plan/rules.h"
 #include "controller/rollout/strategy.h"
 #include "support/map.h"
 
@@ -191,18 +192,16 @@ int roster_build(const struct roster_source *source, struct roster **out, enum r
 {
     const json_t *set = source->expansion.set;
     const json_t *strategy = json_at(set, "spec", "strategy");
-    const char *on_error = json_text_at(set, "metadata", "annotations", ON_ERROR_ANNOTATION);
     struct expansion_source expansion = source->expansion;
     CLEANUP(builder_free)
     struct builder builder = {
         .roster = roster_hold(xcalloc(1, sizeof(struct roster))),
         .namespace = json_text_at(set, "metadata", "namespace"),
-        .continues_on_error = strcmp(on_error, "continue") == 0,
     };
 
     *stage = ROSTER_GENERATING;
-    if (*on_error && !builder.continues_on_error)
-        return err_set(err, "annotation " ON_ERROR_ANNOTATION ": the only value is \"continue\"");
+    if (rules_read_on_error(set, &builder.continues_on_error, err) < 0)
+        return -1;
     expansion.warnings = &builder.roster->warnings;
     if (expansion_open(&expansion, &builder.expansion, err) < 0)
         return -1;

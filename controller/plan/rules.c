@@ -99,6 +99,16 @@ int rules_read(struct rules *rules, const json_t *set, const struct controller_o
     return read_guards(rules, json_at(metadata, "annotations"), err);
 }
 
+int rules_read_on_error(const json_t *set, bool *continues, struct err *err)
+{
+    const char *on_error = json_text_at(set, "metadata", "annotations", ON_ERROR_ANNOTATION);
+
+    if (*on_error && strcmp(on_error, "continue") != 0)
+        return err_set(err, "annotation " ON_ERROR_ANNOTATION ": the only value is \"continue\"");
+    *continues = *on_error;
+    return 0;
+}
+
 void rules_free(struct rules *rules)
 {
     free(rules->key);

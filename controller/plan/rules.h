@@ -39,5 +39,8 @@ int rules_read(struct rules *rules, const json_t *set, const struct controller_o
                struct err *err);
 void rules_free(struct rules *rules);
 
+/* Whether the rows that render are to be applied though others fail. */
+int rules_read_on_error(const json_t *set, bool *continues, struct err *err);
+
 /* The `keep` of json_parse_only() for all that rules_read() reads. A new reference. */
 json_t *rules_fields(void);

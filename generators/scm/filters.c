@@ -46,3 +46,15 @@ int filter_allows(const struct filter *filter, size_t pattern, const json_t *sub
         matched = regex_matches(regex, json_str(json_array_get(subject, i)), err);
     return matched;
 }
+
+enum filter_class filter_class_of(const json_t *spec)
+{
+    if (json_is_string(json_at(spec, "branchMatch")) ||
+        json_is_array(json_at(spec, "pathsExist")) ||
+        json_is_array(json_at(spec, "pathsDoNotExist")))
+        return CLASS_BRANCH;
+    if (json_is_string(json_at(spec, "repositoryMatch")) ||
+        json_is_string(json_at(spec, "labelMatch")))
+        return CLASS_REPOSITORY;
+    return CLASS_EMPTY;
+}

@@ -25,3 +25,7 @@ void filters_free(struct filters *filters);
 /* 1 if the filter has no such pattern, or it matches `subject`: a string, or any of a list. */
 int filter_allows(const struct filter *filter, size_t pattern, const json_t *subject,
                   struct err *err);
+
+/* Of scmProvider's filters, a row must pass one in each class that has any. */
+enum filter_class { CLASS_EMPTY, CLASS_REPOSITORY, CLASS_BRANCH };
+enum filter_class filter_class_of(const json_t *spec);

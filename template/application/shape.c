@@ -21,7 +21,7 @@ static bool is_whole_number(const json_t *json)
            (json_is_real(json) && real == floor(real) && fabs(real) < 0x1p63);
 }
 
-static bool has_kind(const json_t *json, enum field_kind kind)
+bool shape_has_kind(const json_t *json, enum field_kind kind)
 {
     switch (kind) {
     case FIELD_STRING:
@@ -90,7 +90,7 @@ static json_t *zero_of(const struct shaper *s, const struct field_type *type)
 static bool stands_for_other_type(const struct field_type *type, const json_t *json)
 {
     /* Of raw JSON, only `raw_type` (valuesObject) is known to be an object. */
-    return type && json_is_string(json) && (type == &raw_type || !has_kind(json, type->kind));
+    return type && json_is_string(json) && (type == &raw_type || !shape_has_kind(json, type->kind));
 }
 
 static int read_yaml(const struct field_type *type, const json_t *string, size_t *bytes_read,
@@ -103,7 +103,7 @@ static int read_yaml(const struct field_type *type, const json_t *string, size_t
 
     if (yaml_read(text, &read, err) < 0)
         return err_wrap(err, "expected %s, but the text is not YAML", field_kind_name(kind));
-    if (!json_is_null(read) && !has_kind(read, kind))
+    if (!json_is_null(read) && !shape_has_kind(read, kind))
         return err_set(err, "expected %s, but the text reads as %s%s", field_kind_name(kind),
                        json_type_name(read), str_is(text, "<no value>") ? " (<no value>)" : "");
     json_write(&written, read);
@@ -284,7 +284,7 @@ static json_t *shape_value(const struct shaper *s, const struct field_type *type
     }
     if (!json || json_is_null(json))
         return json_null();
-    if (!has_kind(json, type->kind)) {
+    if (!shape_has_kind(json, type->kind)) {
         err_write(s->err, "expected %s, not %s", field_kind_name(type->kind), json_type_name(json));
         path_prepend(s->err, path);
         return NULL;

@@ -23,5 +23,8 @@ int shape(const struct field_type *type, const json_t *json, const struct shapin
 int shape_read_string(const struct field_type *type, const json_t *json, size_t *bytes_read,
                       json_t **out, struct err *err);
 
+/* Whether Go decodes `json` into a field of this kind. */
+bool shape_has_kind(const json_t *json, enum field_kind kind);
+
 /* Whether Go takes it for empty: NULL, null, "", false, 0, [] or {}. */
 bool shape_is_empty(const json_t *json);

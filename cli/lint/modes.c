@@ -1,0 +1,225 @@
+#include "cli/lint/modes.h"
+
+#include "support/scan.h"
+#include "support/suggest.h"
+#include "support/utf8.h"
+#include "template/funcs/funcs.h"
+
+#define WORD LETTERS DIGITS "_"
+
+static const char *const go_keywords[] = { "break", "continue", "else", "end", "nil" };
+
+/* Functions that users know from Helm and Sprig. */
+static const char *const absent_functions[] = {
+    "fromToml", "getHostByName", "include", "lookup", "required", "toToml", "tpl",
+};
+
+static bool is_among(struct str word, const char *const *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (str_is(word, words[i]))
+            return true;
+    }
+    return false;
+}
+
+/* Whether the tag holds a name, as legacy tags do, and no Go. */
+static bool is_plain(struct str key)
+{
+    struct str rest = key;
+
+    return scan_sees(key, WORD) && scan_run(&rest, WORD ".-/[]").len == key.len &&
+           !is_among(key, go_keywords, COUNT(go_keywords));
+}
+
+/* ---- Legacy tags in a Go template ---- */
+
+/* Appends the Go action that prints what a legacy key does. */
+static void write_as_go(struct buf *out, const json_t *outline, struct str key)
+{
+    static const char *const maps[] = { "metadata.labels.", "metadata.annotations.", "values." };
+    struct str rest = key;
+    struct str word = scan_run(&rest, WORD ".");
+
+    if (rest.len == 0) {
+        bool is_path = str_is(key, "path") && json_at(outline, "path", "path");
+
+        buf_format(out, "{{.%.*s%s}}", STR_ARG(key), is_path ? ".path" : "");
+        return;
+    }
+    if (scan_one(&rest, "[")) {
+        buf_format(out, "{{index .%.*s.segments %.*s}}", STR_ARG(word), (int)MAX(rest.len, 1) - 1,
+                   rest.ptr);
+        return;
+    }
+
+    struct str map = STR("");
+    for (size_t i = 0; i < COUNT(maps) && map.len == 0; i++) {
+        if (scan_prefix(&key, maps[i]))
+            map = (struct str){ maps[i], strlen(maps[i]) - 1 };
+    }
+    buf_format(out, "{{index .%.*s \"%.*s\"}}", STR_ARG(map), STR_ARG(key));
+}
+
+static void report_legacy_tag(struct review *review, const struct passage *passage,
+                              const struct tag *tag, enum severity severity)
+{
+    autobuf action = { 0 };
+
+    write_as_go(&action, passage->setting.outline, tag->key);
+    review_add(review, severity, spot_within(passage->spot, passage->text, tag->offset),
+               CHECK_TEMPLATE_MODE, "%.*s is a legacy tag, but goTemplate is on; write %s",
+               STR_ARG(tag->text), buf_text(&action));
+}
+
+/* The plain tag around an offset, or NULL. */
+static const struct tag *plain_tag_at(const struct tag *tags, size_t offset)
+{
+    for (; tags->text.ptr && tags->offset <= offset; tags++) {
+        if (offset < tags->offset + tags->text.len)
+            return is_plain(tags->key) ? tags : NULL;
+    }
+    return NULL;
+}
+
+void modes_check_calls(struct review *review, const struct passage *passage)
+{
+    const struct tag *tags = NULL;
+
+    for (size_t i = 0; i < passage->references.calls.count; i++) {
+        const struct call *call = &passage->references.calls.items[i];
+        bool may_be_skipped = call->is_conditional || passage->setting.is_conditional;
+        enum severity severity = may_be_skipped ? SEVERITY_WARNING : SEVERITY_ERROR;
+
+        if (!call->fault || !review_has_room(review, severity))
+            continue;
+        tags = tags ? tags : tags_find(&review->arena, passage->text);
+
+        const struct tag *tag = plain_tag_at(tags, call->offset);
+        if (tag)
+            report_legacy_tag(review, passage, tag, severity);
+        else
+            review_add(review, severity, spot_within(passage->spot, passage->text, call->offset),
+                       CHECK_TEMPLATE_SYNTAX, "%.*s: %s", STR_ARG(call->name), call->fault);
+    }
+}
+
+/* ---- Syntax ---- */
+
+static void offer_functions(struct arena *arena, struct suggestion *suggestion,
+                            const struct tmpl_func *func)
+{
+    for (; func->names; func++) {
+        struct str names = str_of(func->names);
+        struct str name;
+
+        while (str_split(&names, ' ', &name))
+            suggestion_offer(suggestion, arena_copy(arena, name).ptr);
+    }
+}
+
+static const char *advise_on_function(struct review *review, const struct passage *passage,
+                                      struct str name)
+{
+    struct suggestion suggestion = { .word = name };
+
+    if (is_among(name, absent_functions, COUNT(absent_functions)))
+        return "; to leave the action for Helm, quote it: {{`{{ ... }}`}}";
+    if (outline_find(passage->setting.outline, &name, 1).is_exact)
+        return arena_format(&review->arena, "; the parameter is written .%.*s", STR_ARG(name)).ptr;
+    offer_functions(&review->arena, &suggestion, tmpl_builtins);
+    for (const struct func_family *family = func_families; family->title; family++)
+        offer_functions(&review->arena, &suggestion, family->funcs);
+    return review_suggest(review, suggestion.best);
+}
+
+static size_t offset_of(struct str text, struct yaml_place place)
+{
+    struct str rest = text;
+    struct str line;
+    int32_t c;
+
+    for (size_t i = 1; i < place.line; i++)
+        str_split(&rest, '\n', &line);
+    for (size_t i = 1; i < place.column && rest.len > 0; i++)
+        scan_bytes(&rest, utf8_decode(rest, &c));
+    return text.len - rest.len;
+}
+
+void modes_report_syntax(struct review *review, const struct passage *passage,
+                         const struct err *err)
+{
+    struct str cause = str_of(err->text);
+    struct yaml_place inner = { 1, 1 };
+
+    if (!review_has_room(review, SEVERITY_ERROR))
+        return;
+    spot_scan_place(&cause, &inner);
+
+    size_t offset = offset_of(passage->text, inner);
+    struct spot spot = spot_within(passage->spot, passage->text, offset);
+    const struct tag *tag = plain_tag_at(tags_find(&review->arena, passage->text), offset);
+
+    if (tag) {
+        report_legacy_tag(review, passage, tag, SEVERITY_ERROR);
+    } else if (scan_prefix(&cause, "function \"")) {
+        struct str name = scan_until(&cause, "\"");
+
+        review_error(review, spot, CHECK_TEMPLATE_SYNTAX, "unknown function \"%.*s\"%s",
+                     STR_ARG(name), advise_on_function(review, passage, name));
+    } else {
+        review_error(review, spot, CHECK_TEMPLATE_SYNTAX, "%s", cause.ptr);
+    }
+}
+
+/* ---- References ---- */
+
+/* The legacy key of a Go action that only prints a known parameter, or nothing. */
+static struct str as_legacy(const json_t *outline, struct str action)
+{
+    if (!scan_one(&action, ".") || !is_plain(action))
+        return STR("");
+    if (str_is(action, "path.path"))
+        action = STR("path");
+
+    struct outline_match match = outline_find(outline, &action, 1);
+    bool is_label = str_has_prefix(action, STR("metadata."));
+    return match.is_exact || (is_label && match.depth == 1) ? action : STR("");
+}
+
+static bool check_legacy_tag(struct review *review, const struct passage *passage,
+                             const struct reference *tag)
+{
+    struct str key = tag->names[0];
+    struct str legacy = as_legacy(passage->setting.outline, key);
+
+    if (is_plain(key) || key.len == 0 ||
+        json_object_getn(passage->setting.outline, key.ptr, key.len))
+        return false;
+    if (legacy.len > 0)
+        review_warn(review, passage_spot(passage, tag, 0), CHECK_TEMPLATE_MODE,
+                    "{{%.*s}} is Go syntax, which stays as it is in this set; write {{%.*s}}, or "
+                    "set goTemplate: true",
+                    STR_ARG(key), STR_ARG(legacy));
+    else if (!passage->setting.is_for_tool && !review_has(review, SEVERITY_WARNING, passage->spot))
+        review_warn(review, passage_spot(passage, tag, 0), CHECK_TEMPLATE_MODE,
+                    "{{%.*s}} is Go syntax, which stays as it is in this set; set goTemplate: true",
+                    STR_ARG(key));
+    return true;
+}
+
+bool modes_check_reference(struct review *review, const struct passage *passage,
+                           const struct reference *reference, struct outline_match match)
+{
+    if (!review->dialect.go)
+        return check_legacy_tag(review, passage, reference);
+    if (!reference->is_printed || match.depth < reference->count ||
+        !outline_is_git_path(match.found) || json_at(match.found, "*"))
+        return false;
+
+    const char *written = passage_quote(review, reference, reference->count - 1);
+    review_warn(review, passage_spot(passage, reference, 0), CHECK_TEMPLATE_MODE,
+                "with goTemplate, %s is an object and prints as map[...]; write %s.path", written,
+                written);
+    return true;
+}

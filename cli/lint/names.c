@@ -1,0 +1,147 @@
+#include "cli/lint/names.h"
+
+#include "cli/lint/references.h"
+#include "kube/label.h"
+#include "support/scan.h"
+#include "template/application/application.h"
+
+/* A member of the generator's own template, or else of the set's. */
+static struct spot origin_of(const struct review *review, struct spot generator, const char *field,
+                             const char *key)
+{
+    struct spot own = spot_at(generator, "template", "metadata", field, key);
+
+    return json_string_length(own.json) > 0
+               ? own
+               : spot_at(review->spec, "template", "metadata", field, key);
+}
+
+static void check_labels(struct review *review, struct spot generator, const char *row,
+                         const json_t *labels)
+{
+    const char *key;
+    json_t *value;
+    struct err err;
+
+    json_members(labels, key, value) {
+        if (label_check_key(str_of(key), &err) == 0 &&
+            label_check_value(json_str(value), &err) == 0)
+            continue;
+
+        struct spot spot = origin_of(review, generator, "labels", key);
+        if (!review_has(review, SEVERITY_ERROR, spot))
+            review_error(review, spot, CHECK_BAD_VALUE, "%s: the label %s: %s", row, key, err.text);
+    }
+}
+
+static bool have_same_name(const struct document *a, const struct document *b)
+{
+    return json_same(json_at(a->object, "metadata", "name"),
+                     json_at(b->object, "metadata", "name"));
+}
+
+/* Two versions of one set are reported as such, and are expected to give the same names. */
+static int claim_name(struct review *review, const json_t *metadata, struct err *err)
+{
+    struct linter *linter = review->linter;
+    const char *name = json_text_at(metadata, "name");
+    struct str key =
+        arena_format(&linter->arena, "%s/%s", json_text_at(metadata, "namespace"), name);
+    const struct document *owner =
+        map_put(&linter->application_names, key, (void *)review->document);
+
+    if (owner == review->document)
+        return err_set(err,
+                       "an earlier row also gives the name \"%s\"; add a parameter that tells the "
+                       "rows apart",
+                       name);
+    if (owner && !have_same_name(owner, review->document))
+        return err_set(err, "the set %s (%s:%zu) also gives an Application named \"%s\"",
+                       json_text_at(owner->object, "metadata", "name"), owner->file->name,
+                       owner->line, name);
+    return 0;
+}
+
+static void report_name(struct review *review, struct spot generator, enum check check,
+                        const char *row, const char *fault)
+{
+    struct spot spot = origin_of(review, generator, "name", NULL);
+
+    if (!review_has(review, SEVERITY_ERROR, spot))
+        review_error(review, spot, check, "%s: %s", row, fault);
+}
+
+void names_check_application(struct review *review, struct spot generator, const char *row,
+                             const json_t *application)
+{
+    const json_t *metadata = json_at(application, "metadata");
+    struct err err;
+
+    if (application_check_name(json_str(json_at(metadata, "name")), &err) < 0)
+        report_name(review, generator, CHECK_INVALID_NAME, row, err.text);
+    else if (claim_name(review, metadata, &err) < 0)
+        report_name(review, generator, CHECK_DUPLICATE_NAME, row, err.text);
+    check_labels(review, generator, row, json_at(metadata, "labels"));
+}
+
+/* ---- Without rows ---- */
+
+/* Whether the action prints a value, and leaves the text around it alone. */
+static bool only_prints(struct str action)
+{
+    return !scan_sees(action, "-/") && !str_has_suffix(action, STR("-")) &&
+           !str_is(action, "end") && str_find(action, STR("`")) < 0;
+}
+
+/* Writes the name with a letter for each tag that a row can fill. False if that says nothing. */
+static bool write_sample(struct review *review, struct str name, struct buf *out)
+{
+    size_t done = 0;
+
+    for (const struct tag *tag = tags_find(&review->arena, name); tag->text.ptr; tag++) {
+        if (review->dialect.go && !only_prints(tag->key))
+            return false;
+        buf_add(out, str_slice(name, done, tag->offset));
+        buf_add(out, !review->dialect.go && scan_sees(tag->key, ".") ? tag->text : STR("x"));
+        done = tag->offset + tag->text.len;
+    }
+    buf_add(out, str_slice(name, done, name.len));
+    return !review->dialect.go || str_find(buf_str(out), STR("}}")) < 0;
+}
+
+static bool may_be_renamed(const struct review *review, struct spot item)
+{
+    const char *key;
+    json_t *value;
+
+    json_members(item.json, key, value) {
+        if (*json_text_at(value, "template", "metadata", "name"))
+            return true;
+    }
+    json_members(json_at(review->spec.json, "template", "metadata"), key, value) {
+        if (review_is_templated(review, str_of(key)))
+            return true;
+    }
+    return !json_at(review->spec.json, "template", "metadata") ||
+           json_at(review->spec.json, "patches") ||
+           strstr(json_text_at(review->spec.json, "templatePatch"), "metadata");
+}
+
+void names_check_template(struct review *review, struct spot item)
+{
+    struct spot spot = spot_at(review->spec, "template", "metadata", "name");
+    struct str name = json_str(spot.json);
+    autobuf sample = { 0 };
+    struct err err;
+
+    if (may_be_renamed(review, item) || review_has(review, SEVERITY_ERROR, spot) ||
+        (review->has_variables && str_find(name, STR("$")) >= 0) ||
+        !write_sample(review, name, &sample))
+        return;
+    if (application_check_name(buf_str(&sample), &err) < 0)
+        review_error(review, spot, CHECK_INVALID_NAME, "whatever the row, %s", err.text);
+    else if (!review_is_templated(review, name) && !json_at(item.json, "clusters", "flatList"))
+        review_warn(
+            review, spot, CHECK_DUPLICATE_NAME,
+            "every row gives this name, so a second row is an error; add a parameter to it");
+}

@@ -1,0 +1,228 @@
+#include "cli/lint/outline.h"
+
+#include "support/scan.h"
+#include "support/suggest.h"
+
+#define MAX_LISTED 16
+#define ANY "*"
+
+enum mode { BOTH_MODES, GO_MODE, LEGACY_MODE };
+
+/* `names` are dotted, with spaces between. Those of git go under its pathParamPrefix. */
+static const struct {
+    const char *kind;
+    const char *names;
+    enum mode mode;
+    const char *with; /* only if the generator has this field */
+} parameters[] = {
+    { "clusters", "name nameNormalized server project metadata.labels.* metadata.annotations.*",
+      BOTH_MODES, NULL },
+    { "git", "path.basename path.basenameNormalized", BOTH_MODES, NULL },
+    { "git", "path.filename path.filenameNormalized", BOTH_MODES, "files" },
+    { "git", "path.path path.segments", GO_MODE, NULL },
+    { "git", "path path[*", LEGACY_MODE, NULL },
+    { "scmProvider",
+      "organization repository repository_id url branch branchNormalized sha short_sha "
+      "short_sha_7 labels",
+      BOTH_MODES, NULL },
+    { "pullRequest",
+      "number title author branch branch_slug target_branch target_branch_slug head_sha "
+      "head_short_sha head_short_sha_7",
+      BOTH_MODES, NULL },
+    { "pullRequest", "labels", GO_MODE, NULL },
+    { "clusterDecisionResource", "name server *", BOTH_MODES, NULL },
+    { "plugin", "*", BOTH_MODES, NULL },
+};
+
+/* ---- Adding ---- */
+
+static void add_leaf(json_t *object, struct str key)
+{
+    if (!json_object_getn(object, key.ptr, key.len))
+        json_object_setn_new_nocheck(object, key.ptr, key.len, json_true());
+}
+
+/* What was a leaf may hold anything. */
+static json_t *add_branch(json_t *object, struct str key)
+{
+    json_t *earlier = json_object_getn(object, key.ptr, key.len);
+
+    if (json_is_object(earlier))
+        return earlier;
+
+    json_t *branch = json_object();
+    if (earlier)
+        outline_open(branch);
+    json_object_setn_new_nocheck(object, key.ptr, key.len, branch);
+    return branch;
+}
+
+static void add_member(json_t *object, struct str key)
+{
+    json_t *earlier = json_object_getn(object, key.ptr, key.len);
+
+    if (json_is_object(earlier))
+        outline_open(earlier);
+    add_leaf(object, key);
+}
+
+void outline_open(json_t *outline)
+{
+    add_leaf(outline, STR(ANY));
+}
+
+/* `prefix` is one key, and may be empty. */
+static void add_name(json_t *outline, bool go, struct str prefix, struct str name)
+{
+    autofree char *flat =
+        xformat("%.*s%s%.*s", STR_ARG(prefix), prefix.len ? "." : "", STR_ARG(name));
+
+    if (go && prefix.len > 0)
+        outline = add_branch(outline, prefix);
+    for (ptrdiff_t dot; go && (dot = str_find(name, STR("."))) >= 0; scan_bytes(&name, 1))
+        outline = add_branch(outline, scan_bytes(&name, (size_t)dot));
+    add_member(outline, go ? name : str_of(flat));
+}
+
+static bool is_template(struct str text)
+{
+    return str_find(text, STR("{{")) >= 0 || str_find(text, STR("$")) >= 0;
+}
+
+void outline_add_generator(json_t *outline, bool go, const char *kind, const json_t *spec)
+{
+    struct str prefix = json_str(json_at(spec, "pathParamPrefix"));
+
+    for (size_t i = 0; i < COUNT(parameters); i++) {
+        struct str names = str_of(parameters[i].names);
+        struct str name;
+
+        if (strcmp(parameters[i].kind, kind) != 0 ||
+            parameters[i].mode == (go ? LEGACY_MODE : GO_MODE) ||
+            (parameters[i].with && !json_at(spec, parameters[i].with)))
+            continue;
+        while (str_split(&names, ' ', &name))
+            add_name(outline, go, prefix, name);
+    }
+    if (is_template(prefix) ||
+        (json_at(spec, "files") && json_array_size(json_at(spec, "directories")) == 0))
+        outline_open(outline);
+}
+
+void outline_add_values(json_t *outline, bool go, const json_t *spec)
+{
+    const char *key;
+    json_t *value;
+
+    json_members(json_at(spec, "values"), key, value) {
+        struct str name = is_template(str_of(key)) ? STR(ANY) : str_of(key);
+
+        if (go)
+            add_member(add_branch(outline, STR("values")), name);
+        else
+            add_name(outline, false, STR("values"), name);
+    }
+}
+
+void outline_add_row(json_t *outline, bool go, struct value row)
+{
+    for (size_t i = 0; i < row.map->count; i++) {
+        struct value_entry entry = row.map->entries[i];
+
+        if (is_template(entry.key))
+            outline_open(outline);
+        else if (go && entry.value.kind == VALUE_MAP)
+            outline_add_row(add_branch(outline, entry.key), go, entry.value);
+        else
+            add_member(outline, entry.key);
+    }
+}
+
+void outline_add_outline(json_t *outline, const json_t *other)
+{
+    const char *key;
+    json_t *value;
+
+    json_members(other, key, value) {
+        if (json_is_object(value))
+            outline_add_outline(add_branch(outline, str_of(key)), value);
+        else
+            add_member(outline, str_of(key));
+    }
+}
+
+/* ---- Finding ---- */
+
+static bool matches_pattern(const json_t *object, struct str name)
+{
+    autobuf pattern = { 0 };
+
+    for (size_t length = 0; length <= name.len; length++) {
+        if (length > 0 && !char_in(name.ptr[length - 1], ".["))
+            continue;
+        buf_truncate(&pattern, 0);
+        buf_format(&pattern, "%.*s" ANY, (int)length, name.ptr);
+        if (json_object_get(object, buf_text(&pattern)))
+            return true;
+    }
+    return false;
+}
+
+bool outline_is_git_path(const json_t *object)
+{
+    return json_at(object, "basenameNormalized") != NULL;
+}
+
+/* An open object may come from a file, whose members merge with those that are known. */
+struct outline_match outline_find(const json_t *outline, const struct str *names, size_t count)
+{
+    struct outline_match match = { .found = outline };
+
+    match.is_exact = json_object_getn(outline, names[0].ptr, names[0].len) != NULL;
+    for (bool is_open = false; match.depth < count; match.depth++) {
+        struct str name = names[match.depth];
+        const json_t *member = json_object_getn(match.found, name.ptr, name.len);
+
+        is_open = (is_open && !outline_is_git_path(match.found)) || !json_is_object(match.found) ||
+                  matches_pattern(match.found, name);
+        if (!member && !is_open)
+            break;
+        match.found = member ? member : json_true();
+    }
+    return match;
+}
+
+bool outline_has_dotted(const json_t *outline, struct str key)
+{
+    if (outline_find(outline, &key, 1).depth == 1)
+        return true;
+    for (size_t dot = 0; dot < key.len; dot++) {
+        const json_t *member = key.ptr[dot] == '.' ? json_object_getn(outline, key.ptr, dot) : NULL;
+
+        if (member && outline_has_dotted(member, str_slice(key, dot + 1, key.len)))
+            return true;
+    }
+    return false;
+}
+
+const char *outline_suggest(const json_t *object, struct str name)
+{
+    struct suggestion suggestion = { .word = name };
+    const char *key;
+    json_t *value;
+
+    json_members(object, key, value) {
+        if (!strchr(key, '*'))
+            suggestion_offer(&suggestion, key);
+    }
+    return suggestion.best;
+}
+
+void outline_list(struct buf *out, const json_t *object)
+{
+    autofree const char **keys = json_sorted_keys(object);
+
+    for (size_t i = 0; keys[i] && i <= MAX_LISTED; i++)
+        buf_format(out, "%s%s%s", i > 0 ? ", " : "", i < MAX_LISTED ? keys[i] : "...",
+                   i < MAX_LISTED && str_has_suffix(str_of(keys[i]), STR("[" ANY)) ? "]" : "");
+}

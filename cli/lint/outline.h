@@ -1,0 +1,35 @@
+/* outline.h: the names of the parameters that a generator's rows may have.
+ *
+ * An outline is a JSON object shaped like a row: nested for goTemplate, flat otherwise. A leaf is
+ * true, and says nothing of what is under it. A key that ends in * stands for all keys that start
+ * so. */
+#pragma once
+#include "template/go/value.h"
+
+/* For rows that may hold anything. */
+void outline_open(json_t *outline);
+/* Adds what a generator of this kind always gives. Not for list, matrix and merge. */
+void outline_add_generator(json_t *outline, bool go, const char *kind, const json_t *spec);
+/* Adds the names of the generator's `values`. */
+void outline_add_values(json_t *outline, bool go, const json_t *spec);
+void outline_add_row(json_t *outline, bool go, struct value row);
+void outline_add_outline(json_t *outline, const json_t *other);
+
+/* How far a chain of names leads. */
+struct outline_match {
+    size_t depth;        /* of the names that were found; all of them, if the chain is known */
+    const json_t *found; /* what stands there: after a miss, the object that lacks the next name */
+    bool is_exact;       /* the first name was found without a * */
+};
+
+struct outline_match outline_find(const json_t *outline, const struct str *names, size_t count);
+/* Whether a key that flattening gives, such as values.region, is known. */
+bool outline_has_dotted(const json_t *outline, struct str key);
+
+/* Whether `object` is the `path` of a git generator, which no file adds to. */
+bool outline_is_git_path(const json_t *object);
+
+/* The key of `object` that an unknown `name` most likely meant, or NULL. */
+const char *outline_suggest(const json_t *object, struct str name);
+/* Appends the first few keys of `object`, between commas. */
+void outline_list(struct buf *out, const json_t *object);

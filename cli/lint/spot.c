@@ -1,0 +1,176 @@
+#include "cli/lint/spot.h"
+
+#include "support/scan.h"
+
+struct spot spot_of_document(const struct yaml_places *places, const json_t *object)
+{
+    struct yaml_place start = yaml_place_of(places, object);
+
+    return (struct spot){ object, .places = places, .start = start, .place = start };
+}
+
+/* The object's own copy of the key, or NULL. */
+static const char *find_key(const json_t *object, const char *wanted)
+{
+    void *exact = json_object_iter_at((json_t *)object, wanted);
+    const char *key;
+    json_t *value;
+
+    if (exact)
+        return json_object_iter_key(exact);
+    json_members(object, key, value) {
+        if (str_equal_fold(str_of(key), str_of(wanted)))
+            return key;
+    }
+    return NULL;
+}
+
+static struct spot member_of(struct spot object, const char *wanted)
+{
+    struct spot member = object;
+
+    member.key = find_key(object.json, wanted);
+    member.json = member.key ? json_object_get(object.json, member.key) : NULL;
+    if (!member.json || yaml_place_of_key(object.places, object.json, member.key).line == 0)
+        return member;
+    member.start = member.place = yaml_place_of_key(object.places, object.json, member.key);
+    if (!json_is_object(member.json) && !json_is_array(member.json) && !json_is_null(member.json))
+        member.place = yaml_place_of_member(object.places, object.json, member.key);
+    return member;
+}
+
+struct spot spot_at_path(struct spot spot, const char *const *keys)
+{
+    for (; *keys; keys++)
+        spot = member_of(spot, *keys);
+    return spot;
+}
+
+struct spot spot_item(struct spot list, size_t index)
+{
+    struct yaml_place start = yaml_place_of_item(list.places, list.json, index);
+    struct spot item = list;
+
+    item.json = json_array_get(list.json, index);
+    item.key = NULL;
+    if (start.line > 0)
+        item.start = item.place = start;
+    return item;
+}
+
+struct spot spot_key(struct spot spot)
+{
+    spot.place = spot.start;
+    return spot;
+}
+
+struct spot spot_within(struct spot spot, struct str text, size_t offset)
+{
+    struct yaml_place inner = { 1, 1 };
+
+    for (size_t i = 0; i < offset && i < text.len; i++) {
+        if (text.ptr[i] == '\n')
+            inner = (struct yaml_place){ inner.line + 1, 1 };
+        else
+            inner.column += (text.ptr[i] & 0xC0) != 0x80;
+    }
+    spot.place = yaml_place_within(spot.places, spot.place, text, inner);
+    return spot;
+}
+
+/* ---- Addresses in errors ---- */
+
+static bool scan_number(struct str *rest, size_t *out)
+{
+    int64_t number = 0;
+    bool found = str_to_int(scan_run(rest, DIGITS), &number);
+
+    *out = (size_t)number;
+    return found;
+}
+
+bool spot_scan_place(struct str *error, struct yaml_place *out)
+{
+    struct str rest = *error;
+    struct yaml_place place;
+
+    if (!scan_prefix(&rest, "line ") || !scan_number(&rest, &place.line) ||
+        !scan_prefix(&rest, ", column ") || !scan_number(&rest, &place.column) ||
+        !scan_prefix(&rest, ": "))
+        return false;
+    *error = rest;
+    *out = place;
+    return true;
+}
+
+/* A key may hold any text, so this takes the longest of the object's keys that fits. */
+static bool scan_member(struct str *rest, struct spot *spot)
+{
+    bool is_quoted = scan_prefix(rest, "[\"");
+    const char *longest = NULL;
+    const char *key;
+    json_t *value;
+
+    if (!is_quoted)
+        scan_one(rest, ".");
+    json_members(spot->json, key, value) {
+        struct str after = *rest;
+
+        if (*key && scan_prefix(&after, key) && scan_sees(after, is_quoted ? "\"" : ".[:") &&
+            (!longest || strlen(key) > strlen(longest)))
+            longest = key;
+    }
+    if (!longest)
+        return false;
+    scan_prefix(rest, longest);
+    *spot = member_of(*spot, longest);
+    return !is_quoted || scan_prefix(rest, "\"]");
+}
+
+static bool scan_item(struct str *rest, struct spot *spot)
+{
+    size_t index;
+
+    if (!scan_one(rest, "[") || !scan_number(rest, &index) || !scan_one(rest, "]"))
+        return false;
+    *spot = spot_item(*spot, index);
+    return spot->json != NULL;
+}
+
+/* Takes a whole path and its colon, or nothing. */
+static bool scan_path(struct str *error, struct spot *from)
+{
+    struct str rest = *error;
+    struct spot spot = *from;
+
+    do {
+        if (!(json_is_array(spot.json) ? scan_item : scan_member)(&rest, &spot))
+            return false;
+    } while (!scan_prefix(&rest, ": "));
+    *error = rest;
+    *from = spot;
+    return true;
+}
+
+/* Moves "row 2 (name=web): ", which is no step of the path, to `out`. */
+static bool scan_row(struct str *error, struct buf *out)
+{
+    ptrdiff_t end = str_find(*error, STR(": "));
+
+    if (end < 0 || !(str_has_prefix(*error, STR("row ")) || str_has_prefix(*error, STR("with "))))
+        return false;
+    buf_add(out, scan_bytes(error, (size_t)end + 2));
+    return true;
+}
+
+struct spot spot_follow(struct spot from, struct str error, struct buf *rest)
+{
+    struct yaml_place inner;
+
+    while (scan_path(&error, &from) || scan_row(&error, rest))
+        continue;
+    if (json_is_string(from.json) && spot_scan_place(&error, &inner))
+        from.place = yaml_place_within(from.places, from.place, json_str(from.json), inner);
+    buf_add(rest, error);
+    return from;
+}
