@@ -43,7 +43,7 @@ def assert_reconciles(ns, pod, repository):
     ns.create(objects.appset("s", generator, template={"metadata": {"name": "{{.path.basename}}"}}))
     ns.wait_for_condition("s", "ResourcesUpToDate")
     ns.wait_for_apps("cart", "web")
-    assert [request for request in pod.requests() if request.code == 403] == []
+    assert pod.forbidden() == []
 
 
 def test_is_small_and_needs_no_privilege(image):

@@ -1,10 +1,15 @@
-"""The Role of manifests/ is narrower than Argo CD's, and is enough."""
+"""The roles of manifests/ are narrower than Argo CD's, and are enough."""
 from harness import installs, objects, wait
 from harness.namespace import LEASE, Namespace
 from harness.paths import MANIFESTS
 
 RULES = installs.one("Role", objects.load(MANIFESTS / "base/rbac.yaml"))["rules"]
+CLUSTER_RULES = objects.load(MANIFESTS / "cluster-wide/rbac.yaml")[0]["rules"]
 REFRESH = "argocd.argoproj.io/application-set-refresh"
+
+
+def annotations(appset):
+    return appset["metadata"].get("annotations", {})
 
 
 def test_a_sets_whole_life(cluster, start_controller):
@@ -18,8 +23,7 @@ def test_a_sets_whole_life(cluster, start_controller):
     ns.create(objects.appset("s", objects.list_generator("adopted", "new"), {"clusters": {}},
                              strategy=strategy, annotations={REFRESH: "true"}))
     ns.wait_for_apps("adopted", "new", "edge", "in-cluster")
-    wait.until(lambda: REFRESH not in ns.get("ApplicationSet", "s")["metadata"].get(
-        "annotations", {}))
+    wait.until(lambda: REFRESH not in annotations(ns.get("ApplicationSet", "s")))
 
     ns.delete("Secret", "cluster-edge")
     ns.wait_for_apps("adopted", "new", "in-cluster")
@@ -28,4 +32,16 @@ def test_a_sets_whole_life(cluster, start_controller):
     wait.until(lambda: ns.finish_deletions() or not ns.get("ApplicationSet", "s"))
 
     assert ns.get("Lease", LEASE)["spec"]["holderIdentity"]
-    assert [request for request in controller.requests() if request.code == 403] == []
+    assert controller.forbidden() == []
+
+
+def test_a_set_in_another_namespace(cluster, start_controller):
+    argocd, team = Namespace(cluster).install_argocd(RULES), Namespace(cluster)
+    argocd.grant(CLUSTER_RULES, everywhere=True)
+    controller = start_controller(f"--applicationset-namespaces={team.name}",
+                                  "--enable-scm-providers=false", namespace=argocd)
+
+    team.create(objects.appset("s", objects.list_generator("a"), {"clusters": {}}))
+    team.wait_for_apps("a", "in-cluster")
+    team.wait_for_condition("s", "ResourcesUpToDate")
+    assert controller.forbidden() == []

@@ -115,6 +115,9 @@ class Controller:
         return [r for r in self.requests() if r.verb in WRITE_VERBS
                 and (r.resource == resource if resource else r.resource != "leases")]
 
+    def forbidden(self):
+        return [request for request in self.requests() if request.code == 403]
+
     def wait_until_quiet(self, seconds=0.7):
         """Returns writes() once there has been no new one for that long."""
         def check():
