@@ -158,6 +158,7 @@ static bool start_deleting(struct set *set, struct plan *plan)
 static void start(struct set *set, struct plan *plan)
 {
     set->is_settled = false;
+    set->is_planned = plan->writes.count == 0;
     if (plan->writes.count) {
         /* An Application may have no owner because the set is being deleted with --cascade=orphan.
          */
@@ -182,6 +183,10 @@ void apply_advance(struct set *set)
         set_ask_status(set, 0);
         return;
     }
+    /* A cluster that has gone would first make the old roster's Applications invalid. A new roster
+     * is always written, so inputs that never rest do not stop the set. */
+    if (set->inputs_changed && set->is_planned)
+        return;
     if (started_at < set->plan_not_before) {
         set_wake_at(set, set->plan_not_before);
         return;

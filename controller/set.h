@@ -52,6 +52,7 @@ struct set {
 
     /* Applying (reconcile.c, batch.c). */
     bool needs_plan;
+    bool is_planned; /* a plan for this outcome has found nothing to create or update */
     bool
         is_settled; /* nothing more can be written for now, so the conditions may say how it went */
     uint64_t plan_not_before;

@@ -41,7 +41,10 @@ void log_write(enum log_level level, const char *set, const char *format, ...)
     va_end(args);
 
     add_field(&line, "time", str_of(now.text));
-    add_field(&line, "level", str_of(level_names[level]));
+    if (line_format == LOG_FORMAT_JSON)
+        add_field(&line, "level", str_of(level_names[level]));
+    else
+        buf_format(&line, " level=%s", level_names[level]);
     add_field(&line, "msg", buf_str(&message));
     if (set)
         add_field(&line, "applicationset", str_of(set));

@@ -115,6 +115,7 @@ def test_cluster_secrets_are_followed(ns, controller):
     ns.patch("Secret", "cluster-two",
              {"metadata": {"labels": {"argocd.argoproj.io/secret-type": None}}})
     wait.until_equal(lambda: list(ns.apps(terminating=True)), ["one"])
+    assert '"error"' not in controller.log()
 
 
 @pytest.mark.parametrize("finalizer, clusters, stays", [
@@ -221,7 +222,8 @@ def test_a_terminating_application_is_deleted_once_and_made_again_when_wanted(ns
 def test_probes_and_log_formats(ns, start_controller):
     controller = start_controller("--logformat=text", "--metrics-applicationset-labels=a.b/team")
     ns.create(appset("web", list_generator("a"), labels={"a.b/team": "blue"}))
-    controller.wait_for_log(f'msg="created Application \\"a\\"" applicationset="{ns.name}/web"')
+    controller.wait_for_log(
+        f'level=info msg="created Application \\"a\\"" applicationset="{ns.name}/web"')
     assert controller.http("probe", "/healthz") == (200, "ok\n")
     assert controller.http("probe", "/other")[0] == 404
     assert controller.metric("argocd_appset_labels", name="web", label_a_b_team="blue") == 1
