@@ -23,7 +23,8 @@ def test_policies(ns, start_controller, flags, env, own, expected):
     ns.create(appset("web", list_generator("a", "b"), syncPolicy={"applicationsSync": own}))
     ns.wait_for_apps("a", "b")
     ns.patch("ApplicationSet", "web", {"spec": {
-        "generators": [list_generator("b", "c")], "template": {"spec": {"source": {"path": "new"}}}}})
+        "generators": [list_generator("b", "c")],
+        "template": {"spec": {"source": {"path": "new"}}}}})
     wait.until_equal(lambda: paths(ns), expected)
     settle(ns, controller, "web")
     assert paths(ns) == expected

@@ -129,7 +129,8 @@ def test_a_suspended_set_or_application_is_not_written(ns, controller):
     annotate(ns, "b", "suspend", "true", "Application")
     annotate(ns, "web", "suspend", "true")
     ns.patch("ApplicationSet", "web", {"spec": {
-        "generators": [list_generator("b", "d")], "template": {"spec": {"source": {"path": "new"}}}}})
+        "generators": [list_generator("b", "d")],
+        "template": {"spec": {"source": {"path": "new"}}}}})
     ns.wait_for_condition("web", "Suspended")
     ns.wait_for_condition("web", "ResourcesUpToDate", "False")
     assert len(controller.writes("applications")) == 3
