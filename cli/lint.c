@@ -79,7 +79,7 @@ static enum exit_code lint(struct settings *settings)
 {
     CLEANUP(run_free)
     struct run run = {
-        .linter = { settings, &run.documents },
+        .linter = { .settings = settings, .documents = &run.documents },
         .documents = { .on_remark = on_remark, .arg = &run },
     };
     unsigned ignored;

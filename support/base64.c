@@ -36,7 +36,7 @@ ptrdiff_t base64_decode(struct buf *out, struct str text)
 
     for (size_t at = 0; at < text.len; at++) {
         char c = text.ptr[at];
-        const char *digit = memchr(standard, c, 64);
+        const char *digit = c ? strchr(standard, c) : NULL;
 
         if (c == '\r' || c == '\n')
             continue;
