@@ -110,15 +110,6 @@ static struct str printed(struct generation *gen, const json_t *json)
     return arena_copy(gen->arena, buf_str(&text));
 }
 
-static struct str server_of(const json_t *secret)
-{
-    struct str server = json_str(json_at(secret, "data", "server"));
-
-    while (str_has_suffix(server, STR("/")))
-        server.len--;
-    return server;
-}
-
 static bool find_server(const json_t *secrets, struct str name, struct str *out)
 {
     bool local_has_secret = false;
@@ -126,7 +117,7 @@ static bool find_server(const json_t *secrets, struct str name, struct str *out)
     for (size_t i = 0; i < json_array_size(secrets); i++) {
         const json_t *secret = json_array_get(secrets, i);
 
-        *out = server_of(secret);
+        *out = str_trim_end(json_str(json_at(secret, "data", "server")), '/');
         if (str_equal(json_str(json_at(secret, "data", "name")), name))
             return true;
         local_has_secret |= str_is(*out, LOCAL_CLUSTER_SERVER);

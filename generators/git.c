@@ -14,10 +14,9 @@ struct location {
 
 static struct location locate_file(struct str path)
 {
-    const char *slash = memrchr(path.ptr, '/', path.len);
-    size_t name_at = slash ? (size_t)(slash - path.ptr) + 1 : 0;
+    size_t name_at = (size_t)(str_find_last(path, '/') + 1);
 
-    return (struct location){ slash ? str_slice(path, 0, name_at - 1) : STR("."),
+    return (struct location){ name_at ? str_slice(path, 0, name_at - 1) : STR("."),
                               str_slice(path, name_at, path.len) };
 }
 

@@ -94,19 +94,6 @@ static int call_plugin(struct generation *gen, const char *name, const json_t *p
     return api_get(gen->reading, &query, out, err);
 }
 
-/* Plugins written in Go often capitalise these names, and Go's decoder does not mind. */
-static const json_t *member_in_any_case(const json_t *object, const char *name)
-{
-    const json_t *found = NULL;
-    const char *key;
-    json_t *value;
-
-    json_members(object, key, value)
-        if (str_equal_fold(str_of(key), str_of(name)))
-            found = value;
-    return found;
-}
-
 static struct value wrap(struct arena *arena, struct str key, struct value value)
 {
     struct value map = value_map(arena, TYPE_PLAIN, 1);
@@ -137,7 +124,8 @@ int plugin_generate(struct generation *gen, const json_t *spec, struct rows *out
     if (call_plugin(gen, name, parameters, &reply, err) < 0)
         return -1;
 
-    const json_t *list = member_in_any_case(member_in_any_case(reply, "output"), "parameters");
+    /* Plugins written in Go often capitalise these names, and Go's decoder does not mind. */
+    const json_t *list = json_at_any_case(json_at_any_case(reply, "output"), "parameters");
     if (!json_is_array(list))
         return err_set(err, "the reply has no list at output.parameters; for no rows, send []");
 

@@ -227,14 +227,14 @@ static int write_path(struct buf *path, const struct source *source, struct err 
         add_segments(path, asked(source, "resource"), 1, err) < 0)
         return -1;
     if (*selector)
-        kube_add_query(path, "labelSelector", str_of(selector));
+        buf_add_query(path, "labelSelector", str_of(selector));
     if (asked_name(source)) {
         autobuf field = { 0 };
 
         buf_add_text(&field, "metadata.name=");
         for (const char *c = asked(source, "name"); *c; c++)
             buf_format(&field, "%s%c", strchr("\\,=", *c) ? "\\" : "", *c);
-        kube_add_query(path, "fieldSelector", buf_str(&field));
+        buf_add_query(path, "fieldSelector", buf_str(&field));
     }
     return 0;
 }

@@ -304,12 +304,6 @@ void kube_guard_writes(struct kube *kube, bool (*allowed)(void *arg), void *arg)
     kube->guard_arg = arg;
 }
 
-void kube_add_query(struct buf *path, const char *name, struct str value)
-{
-    buf_format(path, "%c%s=", strchr(buf_text(path), '?') ? '&' : '?', name);
-    buf_add_url_escaped(path, value, "");
-}
-
 char *kube_status_message(struct str status, const char *otherwise)
 {
     json_auto_t *message = NULL;

@@ -51,7 +51,5 @@ void kube_cancel(struct kube_call *call);
 /* `allowed` is asked just before each attempt at anything but a GET; false fails the call. */
 void kube_guard_writes(struct kube *kube, bool (*allowed)(void *arg), void *arg);
 
-/* Appends one escaped parameter to a path, with or without a query so far. */
-void kube_add_query(struct buf *path, const char *name, struct str value);
 /* The message of a Status object, or else `otherwise`, for the caller to free. */
 char *kube_status_message(struct str status, const char *otherwise);

@@ -11,8 +11,7 @@ static int set_base(struct endpoint *endpoint, const char *server, struct err *e
     if ((!endpoint->encrypted && !str_equal_fold(scheme, STR("http"))) || host_len == 0 ||
         strpbrk(rest.ptr, "@?# "))
         return err_set(err, "server: expected a URL such as https://HOST:PORT");
-    while (str_has_suffix(rest, STR("/")))
-        rest.len--;
+    rest = str_trim_end(rest, '/');
     endpoint->base = arena_format(&endpoint->arena, "%s://%.*s",
                                   endpoint->encrypted ? "https" : "http", STR_ARG(rest))
                          .ptr;

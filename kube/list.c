@@ -84,9 +84,9 @@ static void request_page(struct kube_list *list)
 
     buf_add_text(&path, list->path);
     if (!list->unpaged)
-        kube_add_query(&path, "limit", STR(PAGE_SIZE));
+        buf_add_query(&path, "limit", STR(PAGE_SIZE));
     if (list->token)
-        kube_add_query(&path, "continue", str_of(list->token));
+        buf_add_query(&path, "continue", str_of(list->token));
 
     const struct kube_request request = {
         .path = buf_text(&path),

@@ -125,7 +125,7 @@ static void start_watching(struct watch *watch)
     autobuf path = { 0 };
 
     buf_add_text(&path, watch->path);
-    kube_add_query(&path, "resourceVersion", str_of(watch->version));
+    buf_add_query(&path, "resourceVersion", str_of(watch->version));
     buf_format(&path, "&watch=true&allowWatchBookmarks=true&timeoutSeconds=%" PRIu64, seconds);
 
     const struct kube_request request = {

@@ -80,6 +80,38 @@ void buf_add_url_escaped(struct buf *buf, struct str s, const char *keep)
     }
 }
 
+void buf_add_query(struct buf *url, const char *name, struct str value)
+{
+    buf_format(url, "%c%s=", strchr(buf_text(url), '?') ? '&' : '?', name);
+    buf_add_url_escaped(url, value, "");
+}
+
+void buf_add_form_field(struct buf *form, const char *name, struct str value)
+{
+    buf_format(form, "%s%s=", form->len > 0 ? "&" : "", name);
+    buf_add_url_escaped(form, value, "");
+}
+
+void buf_add_redacted(struct buf *buf, struct str text, const struct str *secrets, size_t count)
+{
+    while (text.len > 0) {
+        size_t hidden = 0;
+
+        for (size_t i = 0; i < count; i++) {
+            if (secrets[i].len > hidden && str_has_prefix(text, secrets[i]))
+                hidden = secrets[i].len;
+        }
+        buf_add(buf, hidden ? STR("***") : str_slice(text, 0, 1));
+        text = str_slice(text, hidden ? hidden : 1, text.len);
+    }
+}
+
+void buf_add_hex(struct buf *buf, const void *bytes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        buf_format(buf, "%02x", ((const unsigned char *)bytes)[i]);
+}
+
 void buf_truncate(struct buf *buf, size_t len)
 {
     if (len < buf->len) {

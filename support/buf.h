@@ -27,6 +27,13 @@ PRINTF(2, 0) void buf_vformat(struct buf *buf, const char *format, va_list args)
 /* Percent-encodes all but letters, digits, "-._~" and the characters of `keep`. */
 void buf_add_url_escaped(struct buf *buf, struct str s, const char *keep);
 
+/* Appends name=value to a URL's query, or to a form's body. Only `value` is escaped. */
+void buf_add_query(struct buf *url, const char *name, struct str value);
+void buf_add_form_field(struct buf *form, const char *name, struct str value);
+/* Appends `text`, with *** in place of each of `secrets` that is not empty. */
+void buf_add_redacted(struct buf *buf, struct str text, const struct str *secrets, size_t count);
+/* Two lower-case digits for each byte. */
+void buf_add_hex(struct buf *buf, const void *bytes, size_t count);
 void buf_truncate(struct buf *buf, size_t len);
 /* Removes the first `count` bytes. */
 void buf_consume(struct buf *buf, size_t count);

@@ -58,6 +58,21 @@ json_t *json_from_str(struct str s)
     return json_stringn_nocheck(s.len ? s.ptr : "", s.len);
 }
 
+json_t *json_at_any_case(const json_t *object, const char *name)
+{
+    json_t *found = json_object_get(object, name);
+    const char *key;
+    json_t *value;
+
+    if (found)
+        return found;
+    json_members(object, key, value) {
+        if (str_equal_fold(str_of(key), str_of(name)))
+            found = value;
+    }
+    return found;
+}
+
 json_t *json_ensure_object(json_t *object, const char *key)
 {
     if (!json_is_object(json_object_get(object, key)))

@@ -23,6 +23,8 @@ bool json_same(const json_t *a, const json_t *b);
 #define json_at(json, ...) json_at_path((json), (const char *const[]){ __VA_ARGS__, NULL })
 json_t *json_at_path(const json_t *json, const char *const *keys);
 
+/* The member `name`, else the last one that is spelt so in another case; NULL if there is none. */
+json_t *json_at_any_case(const json_t *object, const char *name);
 /* Takes the first token off a JSON Pointer, which starts with "/", and unescapes it. */
 void json_pointer_next(struct str *pointer, struct buf *token);
 

@@ -62,6 +62,13 @@ struct str str_trim(struct str s)
     return str_slice(s, from, to);
 }
 
+struct str str_trim_end(struct str s, char c)
+{
+    while (s.len > 0 && s.ptr[s.len - 1] == c)
+        s.len--;
+    return s;
+}
+
 bool str_split(struct str *rest, char separator, struct str *part)
 {
     if (!rest->ptr)
@@ -118,4 +125,11 @@ char *str_dup(struct str s)
         memcpy(copy, s.ptr, s.len);
     copy[s.len] = '\0';
     return copy;
+}
+
+char *text_lower(char *text)
+{
+    for (char *c = text; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    return text;
 }

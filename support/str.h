@@ -20,6 +20,12 @@ static inline struct str str_of(const char *text)
     return (struct str){ text ? text : "", text ? strlen(text) : 0 };
 }
 
+/* `fallback` if `text` is NULL or empty. */
+static inline const char *text_or(const char *text, const char *fallback)
+{
+    return text && *text ? text : fallback;
+}
+
 static inline struct str str_slice(struct str s, size_t from, size_t to)
 {
     return (struct str){ from ? s.ptr + from : s.ptr, to - from };
@@ -47,6 +53,8 @@ ptrdiff_t str_find(struct str s, struct str needle);
 ptrdiff_t str_find_last(struct str s, char c);
 /* Without ASCII white space at either end. */
 struct str str_trim(struct str s);
+/* Without any `c` at its end. */
+struct str str_trim_end(struct str s, char c);
 
 /* Moves the text up to the next `separator` from `*rest` to `*part`; false when none is left.
  * "a,,b" gives "a", "" and "b"; "" gives "". */
@@ -59,3 +67,5 @@ bool str_to_bool(struct str s, bool *out);
 
 /* A NUL-terminated copy for the caller to free. */
 char *str_dup(struct str s);
+/* Puts the ASCII letters of `text` in lower case, and returns it. */
+char *text_lower(char *text);

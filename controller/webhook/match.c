@@ -6,16 +6,7 @@
 /* Nested generators pass the CRD unchecked, and their field names count in any case. */
 static const json_t *field(const json_t *object, const char *name)
 {
-    const char *key;
-    json_t *value = json_at(object, name);
-
-    if (value)
-        return value;
-    json_members(object, key, value) {
-        if (str_equal_fold(str_of(key), str_of(name)))
-            return value;
-    }
-    return NULL;
+    return json_at_any_case(object, name);
 }
 
 bool match_repository(struct str url, const json_t *notice)

@@ -1,7 +1,5 @@
 #include "controller/webhook/pattern.h"
 
-#include <ctype.h>
-
 #include "support/buf.h"
 #include "support/scan.h"
 
@@ -63,8 +61,7 @@ static struct str without_scheme(struct str url)
 
 static struct str without_ending(struct str path)
 {
-    while (str_has_suffix(path, STR("/")))
-        path.len--;
+    path = str_trim_end(path, '/');
     if (ends_with(path, STR(".git")))
         path.len -= strlen(".git");
     return path;
@@ -94,11 +91,8 @@ char *repo_address(struct str url)
     struct str rest = without_scheme(str_trim(url));
     struct str host = scan_host(&rest);
     struct str path = without_ending(rest);
-    char *address = xformat("%.*s%s%.*s", STR_ARG(host), path.len > 0 ? "/" : "", STR_ARG(path));
 
-    for (char *c = address; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
-    return address;
+    return text_lower(xformat("%.*s%s%.*s", STR_ARG(host), path.len > 0 ? "/" : "", STR_ARG(path)));
 }
 
 /* The address so far. It is empty unless the head gets past the host, as what follows could make

@@ -51,8 +51,7 @@ static int check_signature(const struct delivery *delivery, const char *header,
     if (!HMAC(EVP_sha256(), secret.ptr, (int)secret.len, (const unsigned char *)delivery->body.ptr,
               delivery->body.len, mac, NULL))
         return err_set(err, "HMAC-SHA256 is not available");
-    for (size_t i = 0; i < sizeof(mac); i++)
-        buf_format(&wanted, "%02x", mac[i]);
+    buf_add_hex(&wanted, mac, sizeof(mac));
     if (!is_same_secret(given, buf_str(&wanted)))
         return err_set(err, "%s is missing, or not made with %s", header, key);
     return 0;

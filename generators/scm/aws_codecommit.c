@@ -110,7 +110,7 @@ static int list_tagged(struct scm *scm, const json_t *tag_filters, const json_t 
              err) < 0)
         return -1;
 
-    json_t *named = scm_keep(scm, json_array());
+    json_t *named = json_hold(scm->gen->arena, json_array());
     for (size_t i = 0; i < json_array_size(found); i++) {
         const char *arn = json_text_at(json_array_get(found, i), "arn");
         const char *last_colon = strrchr(arn, ':');
@@ -159,7 +159,7 @@ static int complete_repo(struct scm *scm, json_t *repo, struct err *err)
 static int default_branch(struct scm *scm, const json_t *repo, const json_t **out,
                           struct err *err UNUSED)
 {
-    *out = scm_keep(scm, json_pack("{sO}", "name", json_at(repo, "defaultBranch")));
+    *out = json_hold(scm->gen->arena, json_pack("{sO}", "name", json_at(repo, "defaultBranch")));
     return 0;
 }
 

@@ -153,7 +153,7 @@ static int list_pulls(struct scm *scm, const json_t **out, struct err *err)
     if (scm_get(scm, REQUEST(&pulls, "/pullrequests?" VERSION, NULL), &all, err) < 0)
         return -1;
 
-    json_t *own = scm_keep(scm, json_array());
+    json_t *own = json_hold(scm->gen->arena, json_array());
     for (size_t i = 0; i < json_array_size(all); i++) {
         const json_t *pull = json_array_get(all, i);
         if (json_equal(json_at(pull, "repository"), name) && json_at(pull, "branch") &&

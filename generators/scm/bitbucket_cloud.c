@@ -39,7 +39,7 @@ static int connect_to(struct scm *scm, struct err *err)
     const char *base = scm->for_pulls ? NULL : getenv("BITBUCKET_API_BASE_URL");
     struct str password;
 
-    scm_set_base(scm, base && *base ? base : "https://api.bitbucket.org/2.0", "");
+    scm_set_base(scm, text_or(base, "https://api.bitbucket.org/2.0"), "");
     scm->connection = connection_new("bitbucket", scm_json_headers);
     if (scm->for_pulls)
         return access_bearer_or_basic(scm, err);

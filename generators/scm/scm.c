@@ -104,25 +104,11 @@ void scm_add_joined(struct buf *out, const json_t *list)
 
 void scm_set_base(struct scm *scm, const char *fallback, const char *suffix)
 {
-    const char *api = scm_text(scm, "api");
-    struct str base = str_of(*api ? api : fallback);
+    struct str base = str_trim_end(str_of(text_or(scm_text(scm, "api"), fallback)), '/');
 
-    while (str_has_suffix(base, STR("/")))
-        base.len--;
     buf_add(&scm->base, base);
     if (!str_has_suffix(base, str_of(suffix)))
         buf_add_text(&scm->base, suffix);
-}
-
-static void drop_json(void *json)
-{
-    json_decref(json);
-}
-
-json_t *scm_keep(struct scm *scm, json_t *json)
-{
-    arena_defer(scm->gen->arena, drop_json, json);
-    return json;
 }
 
 /* Escaping leaves dots alone, and these would lead to another endpoint. */

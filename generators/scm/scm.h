@@ -87,9 +87,6 @@ extern const char *const scm_json_headers[];
 /* Sets `base` to the block's `api`, or else `fallback`, and adds `suffix` unless it ends so. */
 void scm_set_base(struct scm *scm, const char *fallback, const char *suffix);
 
-/* Takes over a new reference, and keeps it for as long as the rows. */
-json_t *scm_keep(struct scm *scm, json_t *json);
-
 /* Appends `pattern` with each {} replaced by the next of `names`, escaped. {/} keeps slashes. */
 int scm_add_url(struct buf *url, const char *pattern, const char *const *names, struct err *err);
 

@@ -20,8 +20,7 @@ static const struct layout pod_identity_layout = {
 
 static const char *variable_or(const char *name, const char *fallback)
 {
-    const char *value = getenv(name);
-    return value && *value ? value : fallback;
+    return text_or(getenv(name), fallback);
 }
 
 static const char *variable(const char *name)
@@ -99,17 +98,12 @@ static void on_pod_identity(struct grant *grant, const json_t *answer)
             json_str(json_at(answer, "session")), json_str(json_at(answer, "expires")));
 }
 
-static void add_parameter(struct buf *form, const char *name, struct str value)
-{
-    buf_format(form, "&%s=", name);
-    buf_add_url_escaped(form, value, "");
-}
-
 static void start_form(struct buf *form, const char *action, const char *role)
 {
     buf_format(form, "Action=%s&Version=2011-06-15", action);
-    add_parameter(form, "RoleArn", str_of(role));
-    add_parameter(form, "RoleSessionName", str_of(variable_or("AWS_ROLE_SESSION_NAME", "appsetd")));
+    buf_add_form_field(form, "RoleArn", str_of(role));
+    buf_add_form_field(form, "RoleSessionName",
+                       str_of(variable_or("AWS_ROLE_SESSION_NAME", "appsetd")));
 }
 
 static void ask_sts(struct grant *grant, const json_t *connection, const struct buf *url,
@@ -148,7 +142,7 @@ static int use_web_identity(struct grant *grant, const char *region, struct err 
     connection_add_secret(connection, buf_str(&token));
     add_endpoint(&url, &sts, region);
     start_form(&form, "AssumeRoleWithWebIdentity", variable("AWS_ROLE_ARN"));
-    add_parameter(&form, "WebIdentityToken", str_trim(buf_str(&token)));
+    buf_add_form_field(&form, "WebIdentityToken", str_trim(buf_str(&token)));
     ask_sts(grant, connection, &url, &form);
     return 0;
 }

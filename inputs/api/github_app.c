@@ -26,10 +26,7 @@ static const struct layout token_layout = {
 
 static void add_base(struct buf *out, const char *api)
 {
-    struct str base = str_of(api && *api ? api : "https://api.github.com");
-    while (str_has_suffix(base, STR("/")))
-        base.len--;
-    buf_add(out, base);
+    buf_add(out, str_trim_end(str_of(text_or(api, "https://api.github.com")), '/'));
 }
 
 void github_add_api_root(struct buf *out, const char *api)

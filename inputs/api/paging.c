@@ -130,11 +130,6 @@ const struct paging paging_pagination_token = {
     .next = next_token,
 };
 
-static void start_parameter(struct buf *url, const char *name)
-{
-    buf_format(url, "%c%s=", strchr(buf_text(url), '?') ? '&' : '?', name);
-}
-
 void paging_add_url(struct buf *out, const struct paging *paging, const char *url,
                     const char *cursor)
 {
@@ -147,11 +142,10 @@ void paging_add_url(struct buf *out, const struct paging *paging, const char *ur
 
     buf_add_text(out, url);
     if (paging->size_parameter) {
-        start_parameter(out, paging->size_parameter);
-        buf_format(out, "%zu", paging->size);
+        autofree char *size = xformat("%zu", paging->size);
+
+        buf_add_query(out, paging->size_parameter, str_of(size));
     }
-    if (cursor && paging->cursor_parameter) {
-        start_parameter(out, paging->cursor_parameter);
-        buf_add_url_escaped(out, str_of(cursor), "");
-    }
+    if (cursor && paging->cursor_parameter)
+        buf_add_query(out, paging->cursor_parameter, str_of(cursor));
 }

@@ -70,32 +70,23 @@ void fault_free(struct fault *fault)
     free(fault->message);
 }
 
-/* The length of the secret that `text` starts with, or 0. */
-static size_t secret_length(struct str text, const json_t *secrets)
-{
-    size_t longest = 0;
-    for (size_t i = 0; i < json_array_size(secrets); i++) {
-        struct str secret = json_str(json_array_get(secrets, i));
-        if (str_has_prefix(text, secret))
-            longest = MAX(longest, secret.len);
-    }
-    return longest;
-}
-
 static void add_quoted(struct buf *out, struct str text, const json_t *secrets)
 {
+    size_t count = json_array_size(secrets);
+    autofree struct str *hidden = xcalloc(count + 1, sizeof(*hidden));
+    autobuf redacted = { 0 };
+
+    for (size_t i = 0; i < count; i++)
+        hidden[i] = json_str(json_array_get(secrets, i));
+    buf_add_redacted(&redacted, text, hidden, count);
+    text = buf_str(&redacted);
     if (text.len > 0)
         buf_add_text(out, ": ");
     while (text.len > 0 && out->len < MAX_QUOTED_BYTES) {
-        size_t length = secret_length(text, secrets);
-        if (length > 0) {
-            buf_add_text(out, "***");
-        } else {
-            int32_t c = 0;
-            length = utf8_decode(text, &c);
-            utf8_encode(out, c < ' ' || c == 0x7F ? ' ' : c);
-        }
-        text = str_slice(text, length, text.len);
+        int32_t c = 0;
+
+        text = str_slice(text, utf8_decode(text, &c), text.len);
+        utf8_encode(out, c < ' ' || c == 0x7F ? ' ' : c);
     }
     if (text.len > 0)
         buf_add_text(out, "...");

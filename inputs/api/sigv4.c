@@ -1,6 +1,5 @@
 #include "inputs/api/sigv4.h"
 
-#include <ctype.h>
 #include <openssl/hmac.h>
 #include <openssl/sha.h>
 #include <time.h>
@@ -28,8 +27,7 @@ static struct hash hmac(const void *key, size_t key_length, struct str data)
 
 static void add_hex(struct buf *out, struct hash hash)
 {
-    for (size_t i = 0; i < sizeof(hash.bytes); i++)
-        buf_format(out, "%02x", hash.bytes[i]);
+    buf_add_hex(out, hash.bytes, sizeof(hash.bytes));
 }
 
 /* A new object of lower-case names and their values. */
@@ -42,9 +40,7 @@ static json_t *headers_by_name(const json_t *headers, const char *host)
         struct str name;
         str_split(&value, ':', &name);
 
-        autofree char *lower = str_dup(name);
-        for (char *c = lower; *c; c++)
-            *c = (char)tolower((unsigned char)*c);
+        autofree char *lower = text_lower(str_dup(name));
         json_object_set_new(values, lower, json_from_str(str_trim(value)));
     }
     return values;

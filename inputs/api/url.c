@@ -1,6 +1,5 @@
 #include "inputs/api/url.h"
 
-#include <ctype.h>
 #include <curl/curl.h>
 
 #include "support/str.h"
@@ -28,8 +27,7 @@ static bool read_parts(CURLU *handle, struct url *out)
         return false;
     if (strcmp(scheme, "http") != 0 && strcmp(scheme, "https") != 0)
         return false;
-    for (char *c = host; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
+    text_lower(host);
     out->origin = xformat("%s://%s%s%s", scheme, host, port ? ":" : "", port ? port : "");
     out->host = out->origin + strlen(scheme) + strlen("://");
     out->path = STEAL(path);

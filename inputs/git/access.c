@@ -8,7 +8,6 @@
 
 #define DEFAULT_CONFIG_DIR "/app/config"
 #define DEFAULT_USERNAME "x-access-token"
-#define REDACTED "***"
 
 /* git runs this in a shell, and only for the server that it is configured for. */
 #define CREDENTIAL_HELPER "!f() { printf 'password=%s\\n' \"$APPSETD_PASSWORD\"; }; f"
@@ -457,13 +456,5 @@ void git_redact(struct buf *out, const struct git_access *access, struct str tex
         str_trim(login.password.len ? login.password : login.username),
         str_of(proxy_part(&arena, access->remote, CURLUPART_PASSWORD)),
     };
-    while (text.len > 0) {
-        size_t hidden = 0;
-
-        for (size_t i = 0; i < COUNT(secrets); i++)
-            if (str_has_prefix(text, secrets[i]))
-                hidden = MAX(hidden, secrets[i].len);
-        buf_add(out, hidden ? STR(REDACTED) : str_slice(text, 0, 1));
-        text = str_slice(text, MAX(hidden, 1), text.len);
-    }
+    buf_add_redacted(out, text, secrets, COUNT(secrets));
 }

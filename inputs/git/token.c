@@ -21,17 +21,6 @@ static const struct layout token_layout = {
                                     { 0 } },
 };
 
-static const char *text_or(const char *text, const char *fallback)
-{
-    return text && *text ? text : fallback;
-}
-
-static void add_field(struct buf *form, const char *name, struct str value)
-{
-    buf_format(form, "%s%s=", form->len ? "&" : "", name);
-    buf_add_url_escaped(form, value, "");
-}
-
 /* A grant's request has the `url` and the `connection` of its token endpoint. */
 static void post(struct grant *grant, struct buf *form, const char *secret_name, struct str secret,
                  void (*on_answer)(struct grant *grant, const json_t *answer))
@@ -39,7 +28,7 @@ static void post(struct grant *grant, struct buf *form, const char *secret_name,
     const json_t *request = grant_request(grant);
     json_auto_t *connection = json_deep_copy(json_at(request, "connection"));
 
-    add_field(form, secret_name, secret);
+    buf_add_form_field(form, secret_name, secret);
     connection_add_secret(connection, secret);
 
     json_auto_t *body = json_from_str(buf_str(form));
@@ -82,7 +71,7 @@ static void obtain_google(struct grant *grant)
         grant_fail(grant, &err);
         return;
     }
-    add_field(&form, "grant_type", STR("urn:ietf:params:oauth:grant-type:jwt-bearer"));
+    buf_add_form_field(&form, "grant_type", STR("urn:ietf:params:oauth:grant-type:jwt-bearer"));
     post(grant, &form, "assertion", buf_str(&assertion), on_google_token);
 }
 
@@ -119,16 +108,16 @@ static void obtain_azure(struct grant *grant)
     autobuf form = { 0 };
     struct err err;
 
-    add_field(&form, "grant_type", STR("client_credentials"));
-    add_field(&form, "scope", STR(AZURE_DEVOPS_SCOPE));
-    add_field(&form, "client_id", json_str(json_at(request, "client")));
+    buf_add_form_field(&form, "grant_type", STR("client_credentials"));
+    buf_add_form_field(&form, "scope", STR(AZURE_DEVOPS_SCOPE));
+    buf_add_form_field(&form, "client_id", json_str(json_at(request, "client")));
     if (secret) {
         post(grant, &form, "client_secret", json_str(secret), on_azure_token);
     } else if (file_read(json_text_at(request, "file"), &assertion, &err) < 0) {
         grant_fail(grant, &err);
     } else {
-        add_field(&form, "client_assertion_type",
-                  STR("urn:ietf:params:oauth:client-assertion-type:jwt-bearer"));
+        buf_add_form_field(&form, "client_assertion_type",
+                           STR("urn:ietf:params:oauth:client-assertion-type:jwt-bearer"));
         post(grant, &form, "client_assertion", str_trim(buf_str(&assertion)), on_azure_token);
     }
 }

@@ -64,9 +64,7 @@ int git_tree_read(struct git_tree *tree, struct git_file *files, size_t count, s
 /* Where the last component of `path` starts. */
 static size_t name_offset(struct str path)
 {
-    const char *slash = memrchr(path.ptr, '/', path.len);
-
-    return slash ? (size_t)(slash - path.ptr) + 1 : 0;
+    return (size_t)(str_find_last(path, '/') + 1);
 }
 
 struct str git_node_name(const struct git_node *node)

@@ -138,11 +138,9 @@ char *git_url_public(const struct git_url *url)
 
 char *git_url_normalize(struct str text)
 {
-    char *url = str_dup(str_trim(text));
+    char *url = text_lower(str_dup(str_trim(text)));
     char *colon = strchr(url, ':');
 
-    for (char *c = url; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
     if (str_has_suffix(str_of(url), STR(".git")))
         url[strlen(url) - STR(".git").len] = '\0';
     if (str_has_prefix(str_of(url), STR("ssh://")))

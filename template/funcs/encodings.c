@@ -103,8 +103,7 @@ static int fn_hash(struct tmpl_call *call)
     if (!EVP_Digest(data.ptr, data.len, hash, &size, EVP_get_digestbynid(call->func->variant),
                     NULL))
         return err_set(call->err, "OpenSSL lacks this hash");
-    for (unsigned i = 0; i < size; i++)
-        buf_format(&hex, "%02x", hash[i]);
+    buf_add_hex(&hex, hash, size);
     return tmpl_return_text(call, buf_str(&hex));
 }
 

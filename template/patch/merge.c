@@ -11,14 +11,7 @@ struct merging {
 /* A member of an item whose fields may be spelled in any case. */
 static struct str text_of(const json_t *item, const char *name)
 {
-    const char *key;
-    json_t *value;
-
-    json_members(item, key, value) {
-        if (str_equal_fold(str_of(key), str_of(name)))
-            return json_str(value);
-    }
-    return STR("");
+    return json_str(json_at_any_case(item, name));
 }
 
 static struct str before(struct str text, const char *separator)
