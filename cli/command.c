@@ -6,8 +6,8 @@
 #include "support/suggest.h"
 
 const struct command *const commands[] = {
-    &run_command,  &render_command,  &lint_command, &completion_command,
-    &help_command, &version_command, NULL,
+    &run_command,        &render_command, &lint_command,    &diff_command,
+    &completion_command, &help_command,   &version_command, NULL,
 };
 
 int command_find(const char *name, const struct command **out, struct err *err)

@@ -8,6 +8,10 @@ enum exit_code {
     EXIT_OK,
     EXIT_FAULT, /* a set has a fault, or the controller gave up */
     EXIT_USAGE, /* also unreadable input */
+
+    /* As diff(1) has them. */
+    EXIT_DIFFERS = EXIT_FAULT,
+    EXIT_DIFF_FAILED = EXIT_USAGE,
 };
 
 struct example {
@@ -28,7 +32,7 @@ struct command {
 
 /* NULL-terminated. */
 extern const struct command *const commands[];
-extern const struct command run_command, render_command, lint_command, help_command,
+extern const struct command run_command, render_command, lint_command, diff_command, help_command,
     completion_command, version_command;
 
 /* The error suggests the nearest name. */

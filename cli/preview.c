@@ -165,21 +165,41 @@ const struct site *preview_site(const struct preview *preview)
     return &preview->site;
 }
 
-int preview_expand(struct preview *preview, const json_t *set, struct warnings *warnings,
-                   struct expansion **out, struct err *err)
+static struct expansion_source source_for(struct preview *preview, const json_t *set)
 {
-    struct expansion_source source = {
+    return (struct expansion_source){
         .set = set,
         .options = &preview->settings->controller.generators,
         .reading = open_reading(preview),
         .schema = preview->site.schema,
-        .warnings = warnings,
     };
+}
 
+int preview_expand(struct preview *preview, const json_t *set, struct warnings *warnings,
+                   struct expansion **out, struct err *err)
+{
+    struct expansion_source source = source_for(preview, set);
+
+    source.warnings = warnings;
     while (expansion_open(&source, out, err) < 0) {
         if (!fetch_wanted(preview, source.reading))
             return -1;
         warnings_free(warnings);
+    }
+    return 0;
+}
+
+int preview_roster(struct preview *preview, const json_t *set, struct roster **out, struct err *err)
+{
+    struct roster_source source = {
+        .expansion = source_for(preview, set),
+        .progressive_syncs = preview->settings->controller.enable_progressive_syncs,
+    };
+    enum roster_stage stage;
+
+    while (roster_build(&source, out, &stage, err) < 0) {
+        if (!fetch_wanted(preview, source.expansion.reading))
+            return -1;
     }
     return 0;
 }

@@ -2,6 +2,7 @@
 #pragma once
 #include "cli/documents.h"
 #include "cli/settings.h"
+#include "controller/plan/roster.h"
 #include "controller/plan/site.h"
 #include "generators/expansion.h"
 
@@ -29,3 +30,7 @@ const struct site *preview_site(const struct preview *preview);
  * `warnings` starts empty, and is borrowed for the life of the expansion. */
 int preview_expand(struct preview *preview, const json_t *set, struct warnings *warnings,
                    struct expansion **out, struct err *err);
+
+/* The same for roster_build(). */
+int preview_roster(struct preview *preview, const json_t *set, struct roster **out,
+                   struct err *err);

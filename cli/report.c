@@ -18,15 +18,29 @@ static void clear_progress(void)
     progress_is_shown = false;
 }
 
+static bool takes_escapes(int fd)
+{
+    return isatty(fd) && !str_is(str_of(getenv("TERM")), "dumb");
+}
+
+bool report_may_colour(int fd)
+{
+    return takes_escapes(fd) && str_of(getenv("NO_COLOR")).len == 0;
+}
+
 void report_progress(size_t running, const char *kind)
 {
-    const char *terminal = getenv("TERM");
-
     clear_progress();
-    if (running == 0 || !isatty(STDERR_FILENO) || (terminal && strcmp(terminal, "dumb") == 0))
+    if (running == 0 || !takes_escapes(STDERR_FILENO))
         return;
     fprintf(stderr, "Fetching %s (%zu running)...", kind ? kind : "inputs", running);
     progress_is_shown = true;
+}
+
+/* Unicode's line breaks, and its controls that reorder what follows. */
+static bool rearranges(int32_t c)
+{
+    return (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
 }
 
 void report_add_printable(struct buf *out, struct str text)
@@ -39,6 +53,8 @@ void report_add_printable(struct buf *out, struct str text)
             buf_add_text(out, "\\n");
         else if (c < ' ' || (c >= 0x7f && c < 0xa0))
             buf_format(out, "\\x%02x", (unsigned)c);
+        else if (rearranges(c))
+            buf_format(out, "\\u%04x", (unsigned)c);
         else
             utf8_encode(out, c);
     }

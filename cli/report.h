@@ -15,3 +15,6 @@ void report_add_printable(struct buf *out, struct str text);
 /* Shows, on a terminal only, what is being waited for. Any report, or a `running` of 0, clears it.
  */
 void report_progress(size_t running, const char *kind);
+
+/* Whether `fd` is a terminal, and its user has not set NO_COLOR. */
+bool report_may_colour(int fd);

@@ -19,6 +19,8 @@ struct settings {
     bool help;
 
     const char *output;
+    const char *const *base;
+    const char *const *base_repos;
     bool live;
     bool manual;
     bool strict;

@@ -142,18 +142,6 @@ static void size_process(const struct controller_options *options)
 #endif
 }
 
-static int check_options(const struct controller_options *options, struct err *err)
-{
-    const struct policy *policy = NULL;
-    struct deletion_limit limit;
-
-    if (policy_find(options->policy, &policy, err) < 0)
-        return err_wrap(err, "--policy");
-    if (deletion_limit_parse(options->max_deletions, &limit, err) < 0)
-        return err_wrap(err, "--max-deletions");
-    return 0;
-}
-
 /* As in the reference, "0" and "" turn a port off. */
 static bool is_on(const char *address)
 {
@@ -194,7 +182,7 @@ static int start(struct runtime *runtime, const struct inputs_options *inputs, s
     const char *pod_namespace = kube_pod_namespace(controller->kube);
 
     controller->inputs = inputs_open(controller->loop, inputs);
-    if (check_options(options, err) < 0 ||
+    if (rules_check_options(options, err) < 0 ||
         scope_open(options, inputs->argo_namespace, &controller->scope, err) < 0 ||
         open_ports(runtime, err) < 0)
         return -1;

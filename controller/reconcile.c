@@ -57,18 +57,9 @@ static void wait_while_hidden(struct set *set)
 /* Takes up the rollout and the hold where the last leader left them. */
 static void restore(struct set *set)
 {
-    struct json_scan scan = json_scan_start(blob_str(set->stored_progress));
-    struct str entry = { 0 };
+    struct planner planner = set_planner(set);
 
-    while (set->rules.strategy.rolls && json_scan_item(&scan, &entry)) {
-        struct str name = json_scan_unquote(json_scan_at(entry, "application"));
-        autofree char *key =
-            xformat("%.*s%.*s", (int)(set->name - set->key), set->key, STR_ARG(name));
-        struct live *live = store_get(&set->controller->store, key);
-
-        if (live && live_belongs_to(live, set->key))
-            progress_load(live, entry);
-    }
+    plan_restore_progress(&planner, blob_str(set->stored_progress));
     blob_drop(STEAL(set->stored_progress));
     set->hold.since = conditions_true_since(&set->record, CONDITION_DELETIONS_HELD);
     set->is_restored = true;

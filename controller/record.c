@@ -3,8 +3,6 @@
 #include "controller/plan/annotations.h"
 #include "template/application/application.h"
 
-#define LAST_APPLIED_ANNOTATION "kubectl.kubernetes.io/last-applied-configuration"
-
 /* Those that change nothing about the Applications that a set wants. */
 static bool only_guards(struct str annotation)
 {

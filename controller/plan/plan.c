@@ -119,7 +119,7 @@ enum action plan_action(const struct planner *planner, const struct desired *des
     return action_for(planner, desired, store_get(planner->store, desired->key), err);
 }
 
-static int validate(const struct planner *planner, size_t index, struct err *err)
+int plan_validate(const struct planner *planner, size_t index, struct err *err)
 {
     const struct roster *roster = planner->roster;
     const struct desired *desired = roster->items[index];
@@ -169,7 +169,7 @@ static struct finding examine(const struct planner *planner, size_t index, struc
         if (!planner->rules->strategy.rolls)
             free(STEAL(finding.live->progress));
     }
-    if (validate(planner, index, &err) < 0) {
+    if (plan_validate(planner, index, &err) < 0) {
         faults_add(&plan->invalid, desired->name, err.text);
         return finding;
     }
@@ -331,4 +331,21 @@ bool plan_make(const struct planner *planner, struct hold_memory *hold, uint64_t
     }
     plan_deletions(planner, hold, plan);
     return true;
+}
+
+void plan_restore_progress(const struct planner *planner, struct str entries)
+{
+    const struct rules *rules = planner->rules;
+    struct json_scan scan = json_scan_start(entries);
+    struct str entry = { 0 };
+
+    while (rules->strategy.rolls && json_scan_item(&scan, &entry)) {
+        struct str name = json_scan_unquote(json_scan_at(entry, "application"));
+        autofree char *key =
+            xformat("%.*s%.*s", (int)(rules->name - rules->key), rules->key, STR_ARG(name));
+        struct live *live = store_get(planner->store, key);
+
+        if (live && live_belongs_to(live, rules->key))
+            progress_load(live, entry);
+    }
 }

@@ -59,6 +59,12 @@ bool plan_make(const struct planner *planner, struct hold_memory *hold, uint64_t
                struct plan *plan);
 void plan_free(struct plan *plan);
 
+/* Before the first plan: takes up a rollout from the text of the set's status.applicationStatus. */
+void plan_restore_progress(const struct planner *planner, struct str entries);
+
+/* Whether the member of the roster at `index`, the first of its name, may be written at all. */
+int plan_validate(const struct planner *planner, size_t index, struct err *err);
+
 /* What one valid member of the roster needs now. Sets `err` for the last two actions. */
 enum action plan_action(const struct planner *planner, const struct desired *desired,
                         struct err *err);

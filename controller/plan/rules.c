@@ -23,6 +23,18 @@ int policy_find(const char *name, const struct policy **out, struct err *err)
                    name);
 }
 
+int rules_check_options(const struct controller_options *options, struct err *err)
+{
+    const struct policy *policy = NULL;
+    struct deletion_limit limit;
+
+    if (policy_find(options->policy, &policy, err) < 0)
+        return err_wrap(err, "--policy");
+    if (deletion_limit_parse(options->max_deletions, &limit, err) < 0)
+        return err_wrap(err, "--max-deletions");
+    return 0;
+}
+
 json_t *rules_fields(void)
 {
     return json_pack("{s:{sbsbsbsb}s:{sbsbsbsb}}", "metadata", "annotations", true, "name", true,

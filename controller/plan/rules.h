@@ -33,6 +33,9 @@ struct rules {
 /* NULL or "" is "sync". */
 int policy_find(const char *name, const struct policy **out, struct err *err);
 
+/* Whether the flags that rules read are well formed. */
+int rules_check_options(const struct controller_options *options, struct err *err);
+
 /* `set` needs its namespace; `options` is borrowed. Free *rules whatever the result: after a
  * failure it allows no more than the set's own deletion needs. */
 int rules_read(struct rules *rules, const json_t *set, const struct controller_options *options,

@@ -1,0 +1,232 @@
+#include "cli/diff/cluster.h"
+
+#include "controller/additions.h"
+#include "controller/conditions.h"
+#include "controller/plan/annotations.h"
+#include "kube/list.h"
+
+#define HIDDEN_ADDITIONS                                                                           \
+    "its templated keys or patches are hidden in the cluster: was Argo CD's ApplicationSet CRD "   \
+    "applied over appsetd's?"
+
+struct stored_set {
+    struct record record;
+    struct blob *progress;
+    json_t *applied; /* has a key for each annotation that the last apply gave */
+    char key[];
+};
+
+/* ---- Reading ---- */
+
+/* kubectl notes them in an annotation, and a server-side apply in managedFields. */
+static json_t *applied_annotations(struct str text, const struct envelope *envelope)
+{
+    struct json_scan managers = json_scan_start(json_scan_at(text, "metadata", "managedFields"));
+    struct str manager = { 0 };
+    json_t *applied = json_object();
+    json_auto_t *quoted = NULL;
+    json_auto_t *last = NULL;
+    struct err err;
+
+    if (json_parse(json_scan_at(envelope->annotations, LAST_APPLIED_ANNOTATION), &quoted, &err) ==
+            0 &&
+        json_parse(json_scan_at(json_str(quoted), "metadata", "annotations"), &last, &err) == 0)
+        json_object_update(applied, last);
+    while (json_scan_item(&managers, &manager)) {
+        struct json_scan fields =
+            json_scan_start(json_scan_at(manager, "fieldsV1", "f:metadata", "f:annotations"));
+        bool applies = str_is(json_scan_at(manager, "operation"), "\"Apply\"");
+        struct str key = { 0 };
+        struct str value = { 0 };
+
+        while (applies && json_scan_member(&fields, &key, &value))
+            if (str_has_prefix(key, STR("f:")))
+                json_object_setn_new(applied, key.ptr + 2, key.len - 2, json_true());
+    }
+    return applied;
+}
+
+static void forget_sets(struct cluster *cluster)
+{
+    struct stored_set *set;
+
+    map_foreach(&cluster->sets, set) {
+        record_free(&set->record);
+        blob_drop(set->progress);
+        json_decref(set->applied);
+        free(set);
+    }
+    map_free(&cluster->sets);
+}
+
+static void on_set_event(enum watch_event event, struct str text, void *arg)
+{
+    struct cluster *cluster = arg;
+    struct envelope envelope;
+    autobuf key = { 0 };
+
+    if (event == WATCH_LIST_STARTED)
+        forget_sets(cluster);
+    if (event != WATCH_LISTED || !envelope_open(text, &envelope) ||
+        !scope_allows(cluster->scope, envelope.namespace))
+        return;
+    envelope_key(&key, &envelope);
+    if (map_get(&cluster->sets, buf_str(&key)))
+        return;
+
+    struct stored_set *set = xcalloc(1, sizeof(*set) + key.len + 1);
+    memcpy(set->key, key.data, key.len);
+    record_update(&set->record, &envelope);
+    blob_update(&set->progress, json_scan_at(envelope.status, "applicationStatus"));
+    set->applied = applied_annotations(text, &envelope);
+    map_put(&cluster->sets, str_of(set->key), set);
+}
+
+struct listing {
+    watch_fn *fn;
+    void *arg;
+    struct err *err;
+    bool is_over;
+    int result;
+};
+
+static void on_list_event(enum watch_event event, struct str text, void *arg)
+{
+    struct listing *listing = arg;
+
+    listing->fn(event, text, listing->arg);
+    listing->is_over = event == WATCH_LIST_ENDED || event == WATCH_FAILED;
+    if (event == WATCH_FAILED)
+        listing->result = err_set(listing->err, "%.*s", STR_ARG(text));
+}
+
+static int list(const struct cluster *cluster, struct kube *kube, const char *resource,
+                struct listing listing)
+{
+    autofree char *path = scope_path(cluster->scope, resource);
+
+    kube_list_start(kube, path, on_list_event, &listing);
+    while (!listing.is_over)
+        uv_run(kube_loop(kube), UV_RUN_ONCE);
+    return listing.result < 0 ? err_wrap(listing.err, "the cluster: %s", resource) : 0;
+}
+
+int cluster_read(struct cluster *cluster, struct kube *kube, const struct settings *settings,
+                 struct store *store, struct err *err)
+{
+    struct listing sets = { .fn = on_set_event, .arg = cluster, .err = err };
+    struct listing applications = { .fn = store_on_event, .arg = store, .err = err };
+
+    store->with_reports = settings->controller.enable_progressive_syncs;
+    if (scope_open(&settings->controller, settings->kube.namespace, &cluster->scope, err) < 0 ||
+        list(cluster, kube, "applicationsets", sets) < 0)
+        return -1;
+    return list(cluster, kube, "applications", applications);
+}
+
+void cluster_free(struct cluster *cluster)
+{
+    forget_sets(cluster);
+    scope_close(cluster->scope);
+}
+
+/* ---- Subjects ---- */
+
+/* False if the set is going. */
+static bool take_status(struct subject *subject, const struct stored_set *stored)
+{
+    subject->held_since = conditions_true_since(&stored->record, CONDITION_DELETIONS_HELD);
+    subject->progress = blob_str(stored->progress);
+    if (stored->record.terminating)
+        warnings_add(&subject->outlook->notes, "the set is being deleted, so it is not compared");
+    return !stored->record.terminating;
+}
+
+void cluster_add_subjects(const struct cluster *cluster, struct forecast *forecast,
+                          struct subjects *subjects)
+{
+    const struct stored_set *stored;
+
+    map_foreach(&cluster->sets, stored) {
+        struct subject subject = { .outlook = forecast_add_set(forecast, str_of(stored->key)) };
+        autobuf text = { 0 };
+        json_t *set = NULL;
+        struct err err;
+
+        if (!take_status(&subject, stored))
+            continue;
+        record_write(&text, &stored->record, stored->key);
+        if (additions_judge(&stored->record) == ADDITIONS_HIDDEN) {
+            outlook_add_fault(subject.outlook, HIDDEN_ADDITIONS " The controller writes nothing");
+        } else if (json_parse(buf_str(&text), &set, &err) < 0) {
+            outlook_add_fault(subject.outlook, "%s", err.text);
+        } else {
+            subject.set = json_hold(&forecast->arena, set);
+            VECTOR_PUSH(subjects, subject);
+        }
+    }
+}
+
+static bool is_controllers(const char *annotation)
+{
+    return strcmp(annotation, RECENT_DELETIONS_ANNOTATION) == 0 ||
+           strcmp(annotation, ADDITIONS_ANNOTATION) == 0;
+}
+
+/* An apply removes only the annotations that an earlier one gave. */
+static void keep_annotations(const struct stored_set *stored, json_t *annotations,
+                             struct outlook *outlook)
+{
+    json_auto_t *present = NULL;
+    const char *key;
+    json_t *value;
+    struct err err;
+
+    if (json_parse(blob_str(stored->record.annotations), &present, &err) < 0)
+        return;
+    json_members(present, key, value) {
+        if (json_at(annotations, key) || json_at(stored->applied, key))
+            continue;
+        json_object_set(annotations, key, value);
+        if (!is_controllers(key) && strcmp(key, REFRESH_ANNOTATION) != 0)
+            warnings_add(&outlook->notes, "the set keeps %s=%s from the cluster", key,
+                         json_text(value));
+    }
+}
+
+static bool apply(const struct cluster *cluster, struct forecast *forecast, struct subject *subject)
+{
+    struct outlook *outlook = subject->outlook;
+    const struct stored_set *stored = map_get(&cluster->sets, str_of(outlook->key));
+    json_t *metadata = json_deep_copy(json_at(subject->set, "metadata"));
+    const char *namespace = json_text_at(metadata, "namespace");
+
+    subject->set = json_hold(&forecast->arena, json_with(subject->set, "metadata", metadata));
+    if (!scope_allows(cluster->scope, str_of(namespace))) {
+        outlook_add_fault(outlook,
+                          "the controller ignores this namespace; pass --namespace %s if Argo CD "
+                          "runs there, or the controller's --applicationset-namespaces",
+                          namespace);
+        return false;
+    }
+    if (!stored) {
+        outlook->fate = SET_NEW;
+        return true;
+    }
+    json_object_set_new(metadata, "uid", json_from_str(blob_str(stored->record.uid)));
+    keep_annotations(stored, json_ensure_object(metadata, "annotations"), outlook);
+    if (additions_judge(&stored->record) == ADDITIONS_HIDDEN)
+        outlook_add_fault(outlook, HIDDEN_ADDITIONS " Applying the set now would lose them");
+    return take_status(subject, stored);
+}
+
+void cluster_apply(const struct cluster *cluster, struct forecast *forecast,
+                   struct subjects *subjects)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < subjects->count; i++)
+        if (apply(cluster, forecast, &subjects->items[i]))
+            subjects->items[kept++] = subjects->items[i];
+    subjects->count = kept;
+}

@@ -1,0 +1,98 @@
+/* json.c: a forecast as one JSON object, with a line for each Application. */
+#include <stdio.h>
+
+#include "cli/diff/formats.h"
+#include "controller/plan/envelope.h"
+
+static const char *const actions[] = {
+    [EFFECT_DELETE] = "delete",
+    [EFFECT_UPDATE] = "update",
+    [EFFECT_CREATE] = "create",
+    [EFFECT_SYNC] = "sync",
+};
+static const char *const states[] = {
+    [EFFECT_PLANNED] = "planned",
+    [EFFECT_HELD] = "held",
+    [EFFECT_WITHHELD] = "withheld",
+};
+static const char *const workloads[] = {
+    [WORKLOADS_DELETED] = "deleted",
+    [WORKLOADS_KEPT] = "kept",
+    [WORKLOADS_ABANDONED] = "abandoned",
+};
+static const char *const fates[] = {
+    [SET_KEPT] = "kept",
+    [SET_NEW] = "new",
+    [SET_DELETED] = "deleted",
+};
+
+/* NULL is left out. */
+static void add_text(struct buf *out, const char *key, const char *text)
+{
+    autobuf quoted = { 0 };
+
+    if (text)
+        json_write_string(&quoted, str_of(text));
+    add_raw_member(out, key, buf_str(&quoted));
+}
+
+static void add_texts(struct buf *out, const char *key, const struct warnings *texts)
+{
+    add_raw_member(out, key, STR("["));
+    for (size_t i = 0; i < texts->count; i++) {
+        buf_add_text(out, i ? "," : "");
+        json_write_string(out, str_of(texts->items[i]));
+    }
+    buf_add_char(out, ']');
+}
+
+static void print_effect(const struct effect *effect, const char *separator)
+{
+    autobuf out = { 0 };
+
+    buf_format(&out, "%s\n{", separator);
+    add_text(&out, "name", effect->name);
+    add_text(&out, "action", actions[effect->kind]);
+    add_text(&out, "state", states[effect->state]);
+    add_text(&out, "reason", effect->obstacle);
+    add_text(&out, "workloads",
+             effect->kind == EFFECT_DELETE ? workloads[effect->workloads] : NULL);
+    add_text(&out, "replacedBy", effect->successor ? effect->successor->key : NULL);
+    add_raw_member(&out, "startsSync", effect->starts_sync ? STR("true") : STR(""));
+    add_raw_member(&out, "before", effect->before);
+    add_raw_member(&out, "after", effect->after);
+    printf("%s}", buf_text(&out));
+}
+
+static void print_outlook(const struct outlook *outlook, const char *separator)
+{
+    autobuf out = { 0 };
+
+    buf_format(&out, "%s\n{", separator);
+    add_text(&out, "applicationSet", outlook->key);
+    add_text(&out, "file", outlook->file);
+    add_text(&out, "fate", fates[outlook->fate]);
+    add_texts(&out, "errors", &outlook->errors);
+    add_texts(&out, "warnings", &outlook->warnings);
+    add_texts(&out, "notes", &outlook->notes);
+    printf("%s,\"unchanged\":%zu,\"applications\":[", buf_text(&out), outlook->unchanged);
+    for (size_t i = 0; i < outlook->effects.count; i++)
+        print_effect(&outlook->effects.items[i], i ? "," : "");
+    fputs("]}", stdout);
+}
+
+void forecast_print_json(const struct forecast *forecast)
+{
+    const struct totals *totals = &forecast->totals;
+
+    fputs("{\"summary\":{", stdout);
+    for (size_t kind = 0; kind < EFFECT_KINDS; kind++)
+        printf("\"%s\":%zu,", actions[kind], totals->planned[kind]);
+    printf("\"deleteWithWorkloads\":%zu,\"held\":%zu,\"withheld\":%zu,\"unchanged\":%zu,"
+           "\"errors\":%zu},\"sets\":[",
+           totals->with_workloads, totals->held, totals->withheld, totals->unchanged,
+           totals->faults);
+    for (size_t i = 0; i < forecast->count; i++)
+        print_outlook(forecast->items[i], i ? "," : "");
+    fputs("\n]}\n", stdout);
+}

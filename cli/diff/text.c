@@ -1,0 +1,245 @@
+/* text.c: a forecast as a unified diff. A line's first character tells what it is: "!" and "#"
+ * start the headings and notes between the diffs. */
+#include <stdio.h>
+#include <unistd.h>
+
+#include "cli/diff/formats.h"
+#include "cli/diff/groups.h"
+#include "cli/report.h"
+
+enum { NAMES_IN_HEADING = 5, LISTED_CREATIONS = 20 };
+
+/* Terminals' SGR parameters. */
+#define PLAIN ""
+#define BOLD "1"
+#define FAINT "2"
+#define RED "31"
+#define GREEN "32"
+#define YELLOW "33"
+#define CYAN "36"
+#define ALARM "1;37;41"
+
+struct page {
+    struct buf *out;
+    bool has_colour;
+    bool has_errors;
+};
+
+PRINTF(3, 4)
+static void add_line(const struct page *page, const char *style, const char *format, ...)
+{
+    bool is_styled = page->has_colour && *style;
+    autobuf text = { 0 };
+    va_list arguments;
+
+    va_start(arguments, format);
+    buf_vformat(&text, format, arguments);
+    va_end(arguments);
+    if (is_styled)
+        buf_format(page->out, "\033[%sm", style);
+    report_add_printable(page->out, buf_str(&text));
+    buf_add_text(page->out, is_styled ? "\033[0m\n" : "\n");
+}
+
+/* ---- One group ---- */
+
+static void add_names(struct buf *out, const struct group *group)
+{
+    size_t shown = MIN(group->count, NAMES_IN_HEADING);
+
+    for (size_t i = 0; i < shown; i++)
+        buf_format(out, "%s%s", i ? ", " : ": ", group->items[i]->name);
+    if (shown < group->count)
+        buf_format(out, " and %zu more", group->count - shown);
+}
+
+static void add_deed(struct buf *out, const struct group *group)
+{
+    static const char *const verbs[] = {
+        [EFFECT_DELETE] = "DELETE",
+        [EFFECT_UPDATE] = "change",
+        [EFFECT_CREATE] = "create",
+        [EFFECT_SYNC] = "sync",
+    };
+    /* For one, and for several. */
+    static const char *const workloads[][2] = {
+        [WORKLOADS_DELETED] = { " AND ITS WORKLOADS", " AND THEIR WORKLOADS" },
+        [WORKLOADS_KEPT] = { "; its workloads stay", "; their workloads stay" },
+        [WORKLOADS_ABANDONED] = { "; its workloads stay, as Argo CD no longer has its cluster",
+                                  "; their workloads stay, as Argo CD no longer has their "
+                                  "clusters" },
+    };
+    const struct effect *first = group->items[0];
+    bool is_many = group->count > 1;
+
+    buf_format(out, "%s %s%zu Application%s", verbs[first->kind],
+               first->kind == EFFECT_UPDATE && first->starts_sync ? "and sync " : "", group->count,
+               is_many ? "s" : "");
+    if (first->kind == EFFECT_DELETE) {
+        buf_add_text(out, workloads[first->workloads][is_many]);
+    } else if (first->kind == EFFECT_CREATE && is_many) {
+        buf_add_text(out, " that differ only in name and destination");
+    } else {
+        buf_add_text(out, first->kind == EFFECT_UPDATE && is_many ? " in the same way" : "");
+        add_names(out, group);
+    }
+}
+
+static void add_heading(const struct page *page, const struct group *group)
+{
+    const struct effect *first = group->items[0];
+    autobuf deed = { 0 };
+
+    add_deed(&deed, group);
+    if (first->state == EFFECT_WITHHELD)
+        add_line(page, YELLOW, "# withheld, as %s: %s", first->obstacle, buf_text(&deed));
+    else if (first->state == EFFECT_HELD)
+        add_line(page, BOLD ";" YELLOW, "! HELD for approval: %s", buf_text(&deed));
+    else if (first->kind == EFFECT_DELETE)
+        add_line(page, ALARM, "! %s", buf_text(&deed));
+    else
+        add_line(page, BOLD, "# %s", buf_text(&deed));
+}
+
+static void add_successor(struct buf *out, const struct effect *effect)
+{
+    const struct effect *successor = effect->successor;
+
+    if (strcmp(successor->key, effect->key) == 0)
+        buf_add_text(out, ": deleted, then created anew");
+    else
+        buf_format(out, ": renamed to %s", successor->name);
+    if (successor->outlook != effect->outlook)
+        buf_format(out, " by the set %s", successor->outlook->key);
+}
+
+/* What will not happen has no colour of its own. */
+static const char *style_for(const struct group *group, const char *style)
+{
+    return group->items[0]->state == EFFECT_WITHHELD ? FAINT : style;
+}
+
+static void add_deletions(const struct page *page, const struct group *group)
+{
+    for (size_t i = 0; i < group->count; i++) {
+        const struct effect *effect = group->items[i];
+        autobuf sequel = { 0 };
+
+        if (effect->successor)
+            add_successor(&sequel, effect);
+        add_line(page, style_for(group, RED), "- %s (%s)%s", effect->name, effect->destination,
+                 buf_text(&sequel));
+    }
+}
+
+static void add_creations(const struct page *page, const struct group *group)
+{
+    size_t shown = MIN(group->count, LISTED_CREATIONS);
+
+    for (size_t i = 0; i < shown; i++)
+        add_line(page, style_for(group, GREEN), "+ %s (%s)", group->items[i]->name,
+                 group->items[i]->destination);
+    if (shown < group->count)
+        add_line(page, style_for(group, GREEN), "+ and %zu more", group->count - shown);
+}
+
+static const char *style_of_mark(char mark)
+{
+    if (mark == ' ')
+        return PLAIN;
+    if (mark == '@')
+        return CYAN;
+    return mark == '+' ? GREEN : RED;
+}
+
+static void add_hunks(const struct page *page, const struct group *group)
+{
+    const struct effect *first = group->items[0];
+    struct str rest = str_of(group->hunks);
+    struct str line = { 0 };
+
+    add_line(page, style_for(group, BOLD), "--- %s", first->before.len ? first->key : "/dev/null");
+    add_line(page, style_for(group, BOLD), "+++ %s", first->key);
+    while (rest.len && str_split(&rest, '\n', &line))
+        add_line(page, style_for(group, style_of_mark(line.ptr[0])), "%.*s", STR_ARG(line));
+}
+
+static void add_group(const struct page *page, const struct group *group)
+{
+    enum effect_kind kind = group->items[0]->kind;
+
+    buf_add_char(page->out, '\n');
+    add_heading(page, group);
+    if (kind == EFFECT_DELETE)
+        add_deletions(page, group);
+    if (kind == EFFECT_CREATE && group->count > 1)
+        add_creations(page, group);
+    if (*group->hunks)
+        add_hunks(page, group);
+}
+
+/* ---- Sets ---- */
+
+/* Adds nothing for a set of which there is nothing to say. */
+static void add_outlook(const struct page *page, const struct outlook *outlook)
+{
+    static const char *const fates[] = {
+        [SET_KEPT] = "",
+        [SET_NEW] = " is new",
+        [SET_DELETED] = " IS DELETED",
+    };
+    CLEANUP(groups_free) struct groups groups = { 0 };
+    size_t errors = page->has_errors ? outlook->errors.count : 0;
+
+    if (outlook->effects.count + outlook->notes.count + errors == 0)
+        return;
+    add_line(page, BOLD, "=== ApplicationSet %s%s", outlook->key, fates[outlook->fate]);
+    for (size_t i = 0; i < errors; i++)
+        add_line(page, RED, "! error: %s", outlook->errors.items[i]);
+    for (size_t i = 0; i < outlook->notes.count; i++)
+        add_line(page, YELLOW, "# note: %s", outlook->notes.items[i]);
+    groups_make(&groups, outlook);
+    for (size_t i = 0; i < groups.count; i++)
+        add_group(page, groups.items[i]);
+}
+
+void text_add_outlook(struct buf *out, const struct outlook *outlook)
+{
+    add_outlook(&(struct page){ .out = out, .has_errors = true }, outlook);
+}
+
+void text_add_totals(struct buf *out, const struct totals *totals)
+{
+    const size_t *planned = totals->planned;
+
+    buf_format(out, "%zu to create, %zu to change, %zu to delete", planned[EFFECT_CREATE],
+               planned[EFFECT_UPDATE], planned[EFFECT_DELETE]);
+    if (planned[EFFECT_DELETE])
+        buf_format(out, " (%zu with workloads)", totals->with_workloads);
+    if (planned[EFFECT_SYNC])
+        buf_format(out, ", %zu to sync", planned[EFFECT_SYNC]);
+    if (totals->held)
+        buf_format(out, ", %zu held", totals->held);
+    if (totals->withheld)
+        buf_format(out, ", %zu withheld", totals->withheld);
+    buf_format(out, ", %zu unchanged", totals->unchanged);
+    if (totals->faults)
+        buf_format(out, "; %zu error%s", totals->faults, totals->faults == 1 ? "" : "s");
+}
+
+void forecast_print_text(const struct forecast *forecast)
+{
+    autobuf out = { 0 };
+    autobuf totals = { 0 };
+    struct page page = { .out = &out, .has_colour = report_may_colour(STDOUT_FILENO) };
+
+    for (size_t i = 0; i < forecast->count; i++) {
+        add_outlook(&page, forecast->items[i]);
+        if (out.len)
+            puts(buf_text(&out));
+        buf_truncate(&out, 0);
+    }
+    text_add_totals(&totals, &forecast->totals);
+    add_line(&page, BOLD, "%s", buf_text(&totals));
+    fputs(buf_text(&out), stdout);
+}

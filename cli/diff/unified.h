@@ -1,0 +1,12 @@
+/* unified.h: the unified diff of two YAML texts. */
+#pragma once
+#include "support/buf.h"
+
+struct unified {
+    struct buf hunks;   /* each headed by the dotted path of its first change */
+    struct buf essence; /* the changed lines and those they stand under: equal for equal changes */
+};
+
+/* *out starts as zero. */
+void unified_diff(struct str before, struct str after, struct unified *out);
+void unified_free(struct unified *unified);
