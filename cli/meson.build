@@ -31,6 +31,7 @@ cli_sources = files(
     'lint/review.c',
     'lint/rows.c',
     'lint/spot.c',
+    'lint/symptoms.c',
     'lint/trial.c',
     'manual.c',
     'preview.c',

@@ -61,6 +61,9 @@ struct search {
 static void search_below(struct search *search, const struct field_type *type, const json_t *json,
                          const struct path *path, size_t distance, size_t descents)
 {
+    if (type->kind == FIELD_LIST && json_array_size(json) > 0)
+        search_below(search, type->item, json_array_get(json, 0), &(struct path){ path, NULL, 0 },
+                     distance + 1, 0);
     if (type->kind != FIELD_OBJECT || distance >= search->distance)
         return;
     if (field_find(type, str_of(search->name))) {

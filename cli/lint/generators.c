@@ -13,6 +13,7 @@
 /* Where in the tree of generators an item stands. */
 struct position {
     bool is_child;
+    const json_t *around; /* the parent's `earlier`: a matrix leaves its own children's selectors */
     const json_t *earlier;     /* the outline of what a matrix renders it with, or NULL */
     const json_t *all_earlier; /* the same with every matrix around it: what `values` can use */
 };
@@ -120,11 +121,13 @@ static void outline_list_rows(struct review *review, struct spot spec, json_t *o
         review_relay(review, SEVERITY_ERROR, spec, CHECK_BAD_VALUE, err.text + strlen("list: "));
     for (size_t i = 0; i < count; i++)
         outline_add_row(outline, review->dialect.go, expansion_row(trial.expansion, i));
+    for (size_t i = 0; i < count; i++)
+        outline_mark_gaps(outline, expansion_row(trial.expansion, i));
     if (count == 0 || is_templated)
         outline_open(outline);
 }
 
-/* Without a provider, a generator has only fields of other types than objects of their own. */
+/* The providers are the fields that are objects, but for the template. */
 static bool has_provider(const struct field_type *type, struct spot spec)
 {
     for (const struct field *field = type->fields; field->name; field++) {
@@ -242,6 +245,7 @@ static void walk_children(struct review *review, const struct generator_kind *ki
     struct err err;
 
     position.is_child = true;
+    position.around = position.earlier;
     for (size_t i = 0; i < json_array_size(children.json); i++) {
         bool is_rendered = i > 0 && kind->generate == matrix_generate;
         const json_t *child =
@@ -251,13 +255,17 @@ static void walk_children(struct review *review, const struct generator_kind *ki
         outline_add_outline(outline, child);
         json_array_append_new(outlines, json_share(child));
     }
-    if (!children.json || entry_children(spec.json, &entries, &count, &err) < 0) {
-        if (children.json)
-            review_relay(review, SEVERITY_ERROR, spec, CHECK_BAD_VALUE, err.text);
-        outline_open(outline);
-    } else if (kind->generate == merge_generate) {
-        merges_check(review, spec, outlines, position.earlier != NULL);
+    if (entry_children(spec.json, &entries, &count, &err) == 0) {
+        if (kind->generate == merge_generate)
+            merges_check(review, spec, outlines, position.earlier != NULL);
+        return;
     }
+    if (json_array_size(children.json) >= 2)
+        review_relay(review, SEVERITY_ERROR, spec, CHECK_BAD_VALUE, err.text);
+    else if (!review_has(review, SEVERITY_ERROR, children))
+        review_error(review, children, CHECK_BAD_VALUE, "a %s needs two or more generators",
+                     kind->name);
+    outline_open(outline);
 }
 
 static void walk_override(struct review *review, struct spot override, struct position position,
@@ -275,6 +283,18 @@ static void walk_override(struct review *review, struct spot override, struct po
                     "outermost generator");
 }
 
+/* Operators that fill in the generators later start from an empty item. */
+static void report_absence(struct review *review, struct spot item, struct position position,
+                           const struct err *err)
+{
+    if (!position.is_child && json_is_object(item.json) && json_object_size(item.json) == 0)
+        review_warn(review, item, CHECK_MISSING_FIELD,
+                    "this item has no generator: Argo CD's controller skips it, but appsetd's "
+                    "holds back the set; remove it");
+    else if (!review_has(review, SEVERITY_ERROR, item))
+        review_error(review, item, CHECK_UNKNOWN_FIELD, "%s", strchr(err->text, ' ') + 1);
+}
+
 static const json_t *walk_item(struct review *review, struct spot list, size_t index,
                                struct position position)
 {
@@ -284,8 +304,7 @@ static const json_t *walk_item(struct review *review, struct spot list, size_t i
     struct err err;
 
     if (entry_first(list.json, index, &entry, &err) < 0) {
-        if (!review_has(review, SEVERITY_ERROR, item))
-            review_error(review, item, CHECK_UNKNOWN_FIELD, "%s", strchr(err.text, ' ') + 1);
+        report_absence(review, item, position, &err);
         outline_open(all);
         return all;
     }
@@ -302,6 +321,12 @@ static const json_t *walk_item(struct review *review, struct spot list, size_t i
         outline_add_outline(all, outline);
     } while (entry_next(list.json, &entry));
     check_post_selector(review, spot_at(item, "selector"), all);
+    if (position.around)
+        passages_collect(review, spot_at(item, "selector"), NULL,
+                         (struct setting){ .outline = position.around });
+    else
+        warn_of_tags(review, spot_at(item, "selector"),
+                     "a selector beside a generator is compared as it is written");
     return all;
 }
 

@@ -7,7 +7,9 @@
 
 #define WORD LETTERS DIGITS "_"
 
-static const char *const go_keywords[] = { "break", "continue", "else", "end", "nil" };
+static const char *const go_keywords[] = {
+    "block", "break", "continue", "define", "else", "end", "if", "nil", "range", "template", "with",
+};
 
 /* Functions that users know from Helm and Sprig. */
 static const char *const absent_functions[] = {
@@ -196,6 +198,8 @@ static bool check_legacy_tag(struct review *review, const struct passage *passag
     if (is_plain(key) || key.len == 0 ||
         json_object_getn(passage->setting.outline, key.ptr, key.len))
         return false;
+    if (!review_has_room(review, SEVERITY_WARNING))
+        return true;
     if (legacy.len > 0)
         review_warn(review, passage_spot(passage, tag, 0), CHECK_TEMPLATE_MODE,
                     "{{%.*s}} is Go syntax, which stays as it is in this set; write {{%.*s}}, or "

@@ -56,7 +56,9 @@ static int claim_name(struct review *review, const json_t *metadata, struct err 
                        "rows apart",
                        name);
     if (owner && !have_same_name(owner, review->document))
-        return err_set(err, "the set %s (%s:%zu) also gives an Application named \"%s\"",
+        return err_set(err,
+                       "the set %s (%s:%zu) also gives an Application named \"%s\"; rename one, or "
+                       "if they are for different clusters, lint them apart",
                        json_text_at(owner->object, "metadata", "name"), owner->file->name,
                        owner->line, name);
     return 0;
@@ -127,6 +129,13 @@ static bool may_be_renamed(const struct review *review, struct spot item)
            strstr(json_text_at(review->spec.json, "templatePatch"), "metadata");
 }
 
+static bool may_give_one_row(const json_t *item)
+{
+    return json_at(item, "selector") || json_at(item, "clusters", "selector") ||
+           json_at(item, "clusters", "flatList") || json_at(item, "git", "files") ||
+           json_at(item, "plugin") || json_at(item, "matrix") || json_at(item, "merge");
+}
+
 void names_check_template(struct review *review, struct spot item)
 {
     struct spot spot = spot_at(review->spec, "template", "metadata", "name");
@@ -134,13 +143,14 @@ void names_check_template(struct review *review, struct spot item)
     autobuf sample = { 0 };
     struct err err;
 
-    if (may_be_renamed(review, item) || review_has(review, SEVERITY_ERROR, spot) ||
+    if (json_object_size(item.json) == 0 || may_be_renamed(review, item) ||
+        review_has(review, SEVERITY_ERROR, spot) ||
         (review->has_variables && str_find(name, STR("$")) >= 0) ||
         !write_sample(review, name, &sample))
         return;
     if (application_check_name(buf_str(&sample), &err) < 0)
         review_error(review, spot, CHECK_INVALID_NAME, "whatever the row, %s", err.text);
-    else if (!review_is_templated(review, name) && !json_at(item.json, "clusters", "flatList"))
+    else if (!review_is_templated(review, name) && !may_give_one_row(item.json))
         review_warn(
             review, spot, CHECK_DUPLICATE_NAME,
             "every row gives this name, so a second row is an error; add a parameter to it");

@@ -124,6 +124,15 @@ void outline_add_values(json_t *outline, bool go, const json_t *spec)
     }
 }
 
+static void add_value(json_t *object, struct str key, struct value value)
+{
+    add_member(object, key);
+
+    const json_t *leaf = json_object_getn(object, key.ptr, key.len);
+    if (value.kind == VALUE_FLOAT && !json_is_object(leaf) && value.real > json_number_value(leaf))
+        json_object_setn_new_nocheck(object, key.ptr, key.len, json_real(value.real));
+}
+
 void outline_add_row(json_t *outline, bool go, struct value row)
 {
     for (size_t i = 0; i < row.map->count; i++) {
@@ -134,7 +143,22 @@ void outline_add_row(json_t *outline, bool go, struct value row)
         else if (go && entry.value.kind == VALUE_MAP)
             outline_add_row(add_branch(outline, entry.key), go, entry.value);
         else
-            add_member(outline, entry.key);
+            add_value(outline, entry.key, entry.value);
+    }
+}
+
+void outline_mark_gaps(json_t *outline, struct value row)
+{
+    const char *key;
+    json_t *known;
+
+    json_members(outline, key, known) {
+        struct value value = value_get(row, str_of(key));
+
+        if (json_is_object(known) && value.kind == VALUE_MAP)
+            outline_mark_gaps(known, value);
+        else if (!json_is_object(known) && value_is_absent(value))
+            json_object_set_new_nocheck(outline, key, json_false());
     }
 }
 
@@ -146,8 +170,11 @@ void outline_add_outline(json_t *outline, const json_t *other)
     json_members(other, key, value) {
         if (json_is_object(value))
             outline_add_outline(add_branch(outline, str_of(key)), value);
-        else
+        else if (json_is_object(json_object_get(outline, key)))
             add_member(outline, str_of(key));
+        else
+            json_object_set_nocheck(outline, key,
+                                    json_object_get(outline, key) ? json_true() : value);
     }
 }
 
@@ -179,13 +206,13 @@ struct outline_match outline_find(const json_t *outline, const struct str *names
     struct outline_match match = { .found = outline };
 
     match.is_exact = json_object_getn(outline, names[0].ptr, names[0].len) != NULL;
-    for (bool is_open = false; match.depth < count; match.depth++) {
+    for (; match.depth < count; match.depth++) {
         struct str name = names[match.depth];
         const json_t *member = json_object_getn(match.found, name.ptr, name.len);
 
-        is_open = (is_open && !outline_is_git_path(match.found)) || !json_is_object(match.found) ||
-                  matches_pattern(match.found, name);
-        if (!member && !is_open)
+        match.is_open = (match.is_open && !outline_is_git_path(match.found)) ||
+                        !json_is_object(match.found) || matches_pattern(match.found, name);
+        if (!member && !match.is_open)
             break;
         match.found = member ? member : json_true();
     }

@@ -1,8 +1,8 @@
 /* outline.h: the names of the parameters that a generator's rows may have.
  *
- * An outline is a JSON object shaped like a row: nested for goTemplate, flat otherwise. A leaf is
- * true, and says nothing of what is under it. A key that ends in * stands for all keys that start
- * so. */
+ * An outline is a JSON object shaped like a row: nested for goTemplate, flat otherwise. A key that
+ * ends in * stands for all keys that start so. A leaf says nothing of what is under it. It is false
+ * if some element of a list lacks it, the largest number that one has for it, or else true. */
 #pragma once
 #include "template/go/value.h"
 
@@ -13,12 +13,15 @@ void outline_add_generator(json_t *outline, bool go, const char *kind, const jso
 /* Adds the names of the generator's `values`. */
 void outline_add_values(json_t *outline, bool go, const json_t *spec);
 void outline_add_row(json_t *outline, bool go, struct value row);
+/* Marks the leaves that a row which has been added lacks. */
+void outline_mark_gaps(json_t *outline, struct value row);
 void outline_add_outline(json_t *outline, const json_t *other);
 
 /* How far a chain of names leads. */
 struct outline_match {
     size_t depth;        /* of the names that were found; all of them, if the chain is known */
     const json_t *found; /* what stands there: after a miss, the object that lacks the next name */
+    bool is_open;        /* other rows than the known ones may give it */
     bool is_exact;       /* the first name was found without a * */
 };
 

@@ -93,17 +93,28 @@ static bool is_expected_absent(const struct review *review, const struct referen
            str_find(reference->context, name) >= 0;
 }
 
+/* As {{ hasKey . "name" }} does. */
+static bool asks_for(const struct passage *passage, struct str name)
+{
+    autofree char *quoted = xformat("\"%.*s\"", STR_ARG(name));
+
+    return str_find(passage->text, STR("hasKey")) >= 0 &&
+           str_find(passage->text, str_of(quoted)) >= 0;
+}
+
 static void report_unknown(struct review *review, const struct passage *passage,
                            const struct reference *reference, struct outline_match match)
 {
     struct str name = reference->names[match.depth];
-    bool fails = review->dialect.missing_key == MISSING_KEY_ERROR && !reference->is_conditional &&
-                 !passage->setting.is_conditional;
+    bool is_conditional = reference->is_conditional || passage->setting.is_conditional;
+    bool fails = review->dialect.missing_key == MISSING_KEY_ERROR && !is_conditional;
     bool may_be_meant = review->dialect.go ? is_expected_absent(review, reference, name)
                                            : passage->setting.is_for_tool;
     const char *outcome = "";
 
-    if (!fails && may_be_meant && !outline_suggest(match.found, name))
+    if (!review_has_room(review, fails ? SEVERITY_ERROR : SEVERITY_WARNING) ||
+        (is_conditional && asks_for(passage, name)) ||
+        (!fails && may_be_meant && !outline_suggest(match.found, name)))
         return;
     if (!review->dialect.go)
         outcome = ", so the tag stays as it is";

@@ -169,8 +169,14 @@ struct spot spot_follow(struct spot from, struct str error, struct buf *rest)
 
     while (scan_path(&error, &from) || scan_row(&error, rest))
         continue;
-    if (json_is_string(from.json) && spot_scan_place(&error, &inner))
-        from.place = yaml_place_within(from.places, from.place, json_str(from.json), inner);
+
+    struct str text = json_str(from.json);
+    if (str_find(text, STR("{{")) < 0 && str_find(str_of(from.key), STR("{{")) >= 0) {
+        from = spot_key(from);
+        text = str_of(from.key);
+    }
+    if (text.len > 0 && spot_scan_place(&error, &inner))
+        from.place = yaml_place_within(from.places, from.place, text, inner);
     buf_add(rest, error);
     return from;
 }

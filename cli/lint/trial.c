@@ -21,6 +21,8 @@ static bool has_clusters(const struct linter *linter)
 /* With no Secrets, `clusters` would run, but give rows that say nothing of the user's clusters. */
 static bool is_supplied(const struct linter *linter, const json_t *item)
 {
+    if (json_object_size(item) == 0)
+        return false;
     for (const struct generator_kind *kind = generator_kinds; kind->name; kind++) {
         const json_t *children = json_at(item, kind->name, "generators");
 

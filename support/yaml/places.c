@@ -5,6 +5,8 @@
 #include "support/utf8.h"
 #include "support/yaml/source.h"
 
+#define LINES_PER_LANDMARK 32
+
 struct entry {
     struct yaml_place key;
     struct yaml_place value;
@@ -21,6 +23,11 @@ struct yaml_places {
         size_t count;
         size_t capacity;
     } duplicates;
+    struct {
+        size_t *items;
+        size_t count;
+        size_t capacity;
+    } landmarks; /* the offset of every LINES_PER_LANDMARKth line, from the first */
 };
 
 /* An entry's name is its container's address, then nothing, an index, or a key and its NUL. */
@@ -71,13 +78,29 @@ struct yaml_places *places_create(struct str source)
 
     places->source = arena_copy(&places->arena, source);
     places->containers = json_array();
+    for (struct str rest = places->source; rest.len > 0;
+         rest = source_from_line(rest, LINES_PER_LANDMARK + 1))
+        VECTOR_PUSH(&places->landmarks, source.len - rest.len);
     return places;
+}
+
+/* As source_from_line(), without reading all the lines before. */
+static struct str from_line(const struct yaml_places *places, size_t line)
+{
+    size_t landmark = (line - 1) / LINES_PER_LANDMARK;
+
+    if (line == 0 || landmark >= places->landmarks.count)
+        return STR("");
+    return source_from_line(
+        str_slice(places->source, places->landmarks.items[landmark], places->source.len),
+        line - landmark * LINES_PER_LANDMARK);
 }
 
 void yaml_places_free(struct yaml_places *places)
 {
     if (!places)
         return;
+    free(places->landmarks.items);
     free(places->duplicates.items);
     json_decref(places->containers);
     map_free(&places->entries);
@@ -140,7 +163,7 @@ struct yaml_place yaml_place_of_item(const struct yaml_places *places, const jso
 
 struct str yaml_source_line(const struct yaml_places *places, size_t line)
 {
-    return places ? source_line(places->source, line) : STR("");
+    return places ? source_line(from_line(places, line), 1) : STR("");
 }
 
 const struct yaml_duplicate *yaml_duplicates(const struct yaml_places *places, size_t *count)
@@ -228,7 +251,8 @@ struct yaml_place yaml_place_within(const struct yaml_places *places, struct yam
         return scalar;
     wanted = MIN(wanted, all - 1);
 
-    struct str rest = source_from_line(places->source, scalar.line);
+    struct str lines = from_line(places, scalar.line);
+    struct str rest = lines;
     for (size_t column = 1; column < scalar.column; column++)
         take_character(&rest);
 
@@ -239,11 +263,13 @@ struct yaml_place yaml_place_within(const struct yaml_places *places, struct yam
     else if (style == '"' || style == '\'')
         start++;
 
-    for (rest = str_of(start); rest.len > 0;) {
-        size_t offset = (size_t)(rest.ptr - places->source.ptr);
+    for (rest = str_slice(lines, (size_t)(start - lines.ptr), lines.len); rest.len > 0;) {
+        size_t offset = lines.len - rest.len;
 
-        if (take_is_visible(&rest, style) && wanted-- == 0)
-            return source_place_at(places->source, offset);
+        if (take_is_visible(&rest, style) && wanted-- == 0) {
+            struct yaml_place place = source_place_at(lines, offset);
+            return (struct yaml_place){ scalar.line + place.line - 1, place.column };
+        }
     }
     return scalar;
 }
