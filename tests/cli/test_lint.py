@@ -1,6 +1,7 @@
 """`lint` as a command: its output, its inputs, and real sets. The checks are in tests/lint/."""
 import json
 import re
+from pathlib import Path
 
 import pytest
 import yaml
@@ -196,9 +197,9 @@ BROKEN = {
 def test_real_sets_have_errors_only_if_they_do_not_work():
     errors = {}
 
-    for file in sorted({file for file, _ in corpus.sets()}):
-        for finding in json.loads(lint("-o", "json", file).stdout):
-            assert finding["source"], finding
-            if finding["severity"] == "error":
-                errors.setdefault(file.name, set()).add(finding["check"])
+    for finding in json.loads(lint("-o", "json", *{file for file, _ in corpus.sets()}).stdout):
+        assert finding["source"], finding
+        # These sets belong to many installations, so they may give the same names.
+        if finding["severity"] == "error" and "lint them apart" not in finding["suggestion"]:
+            errors.setdefault(Path(finding["file"]).name, set()).add(finding["check"])
     assert errors == BROKEN

@@ -83,7 +83,7 @@ def test_case(case, tmp_path):
 SAVED = {
     "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
     "BOM": lambda text: text.encode("utf-8-sig"),
-    "UTF-16 from PowerShell": lambda text: ("\ufeff" + text).replace("\n", "\r\n").encode("utf-16le"),
+    "UTF-16 with CRLF": lambda text: ("\ufeff" + text).replace("\n", "\r\n").encode("utf-16le"),
     "big-endian UTF-16": lambda text: ("\ufeff" + text).encode("utf-16be"),
 }
 
