@@ -37,10 +37,10 @@ void report_progress(size_t running, const char *kind)
     progress_is_shown = true;
 }
 
-/* Unicode's line breaks, and its controls that reorder what follows. */
-static bool rearranges(int32_t c)
+bool report_is_control(int32_t c)
 {
-    return (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+    return c < ' ' || (c >= 0x7f && c < 0xa0) || (c >= 0x2028 && c <= 0x202e) ||
+           (c >= 0x2066 && c <= 0x2069);
 }
 
 void report_add_printable(struct buf *out, struct str text)
@@ -51,10 +51,8 @@ void report_add_printable(struct buf *out, struct str text)
         text = str_slice(text, utf8_decode(text, &c), text.len);
         if (c == '\n')
             buf_add_text(out, "\\n");
-        else if (c < ' ' || (c >= 0x7f && c < 0xa0))
-            buf_format(out, "\\x%02x", (unsigned)c);
-        else if (rearranges(c))
-            buf_format(out, "\\u%04x", (unsigned)c);
+        else if (report_is_control(c))
+            buf_format(out, c <= 0xff ? "\\x%02x" : "\\u%04x", (unsigned)c);
         else
             utf8_encode(out, c);
     }

@@ -9,6 +9,8 @@ enum severity { SEVERITY_WARNING, SEVERITY_ERROR };
 PRINTF(4, 5)
 void report(enum severity severity, const char *file, size_t line, const char *format, ...);
 
+/* Also Unicode's line breaks, and its controls that reorder what follows. */
+bool report_is_control(int32_t c);
 /* Appends `text` with its control characters escaped, so that it cannot drive a terminal. */
 void report_add_printable(struct buf *out, struct str text);
 

@@ -2,7 +2,9 @@
 #include <stdio.h>
 
 #include "cli/diff/formats.h"
+#include "cli/report.h"
 #include "controller/plan/envelope.h"
+#include "support/utf8.h"
 
 static const char *const actions[] = {
     [EFFECT_DELETE] = "delete",
@@ -25,6 +27,23 @@ static const char *const fates[] = {
     [SET_NEW] = "new",
     [SET_DELETED] = "deleted",
 };
+
+/* JSON lets some control characters stand in a string; a terminal would obey them. */
+static void print_on_new_line(const char *separator, struct str json)
+{
+    autobuf out = { 0 };
+
+    while (json.len > 0) {
+        int32_t c;
+
+        json = str_slice(json, utf8_decode(json, &c), json.len);
+        if (report_is_control(c))
+            buf_format(&out, "\\u%04x", (unsigned)c);
+        else
+            utf8_encode(&out, c);
+    }
+    printf("%s\n%s", separator, buf_text(&out));
+}
 
 /* NULL is left out. */
 static void add_text(struct buf *out, const char *key, const char *text)
@@ -50,7 +69,7 @@ static void print_effect(const struct effect *effect, const char *separator)
 {
     autobuf out = { 0 };
 
-    buf_format(&out, "%s\n{", separator);
+    buf_add_char(&out, '{');
     add_text(&out, "name", effect->name);
     add_text(&out, "action", actions[effect->kind]);
     add_text(&out, "state", states[effect->state]);
@@ -61,21 +80,23 @@ static void print_effect(const struct effect *effect, const char *separator)
     add_raw_member(&out, "startsSync", effect->starts_sync ? STR("true") : STR(""));
     add_raw_member(&out, "before", effect->before);
     add_raw_member(&out, "after", effect->after);
-    printf("%s}", buf_text(&out));
+    buf_add_char(&out, '}');
+    print_on_new_line(separator, buf_str(&out));
 }
 
 static void print_outlook(const struct outlook *outlook, const char *separator)
 {
     autobuf out = { 0 };
 
-    buf_format(&out, "%s\n{", separator);
+    buf_add_char(&out, '{');
     add_text(&out, "applicationSet", outlook->key);
     add_text(&out, "file", outlook->file);
     add_text(&out, "fate", fates[outlook->fate]);
     add_texts(&out, "errors", &outlook->errors);
     add_texts(&out, "warnings", &outlook->warnings);
     add_texts(&out, "notes", &outlook->notes);
-    printf("%s,\"unchanged\":%zu,\"applications\":[", buf_text(&out), outlook->unchanged);
+    buf_format(&out, ",\"unchanged\":%zu,\"applications\":[", outlook->unchanged);
+    print_on_new_line(separator, buf_str(&out));
     for (size_t i = 0; i < outlook->effects.count; i++)
         print_effect(&outlook->effects.items[i], i ? "," : "");
     fputs("]}", stdout);

@@ -14,9 +14,9 @@ static int check_metadata(const json_t *metadata, struct err *err)
     json_t *value;
 
     if (application_check_name(json_str(json_at(metadata, "name")), err) < 0)
-        return -1;
+        return err_wrap(err, "the set's metadata.name");
     if (application_check_name(json_str(json_at(metadata, "namespace")), err) < 0)
-        return err_set(err, "metadata.namespace: is not a valid name");
+        return err_set(err, "the set's metadata.namespace: is not a valid name");
     /* A guard without quotes must not be taken for no guard. */
     json_members(json_at(metadata, "annotations"), key, value) {
         if (!json_is_string(value) && !json_is_null(value))

@@ -28,6 +28,38 @@ class Request:
     body: object  # Of a write.
 
 
+class AuditLog:
+    """The requests of one ServiceAccount from now on."""
+
+    def __init__(self, namespace, account=ACCOUNT):
+        self.namespace = namespace
+        self.account = account
+        self._offset = namespace.cluster.audit_log.stat().st_size
+        self._requests = []
+
+    def requests(self):
+        user = f'"username":"system:serviceaccount:{self.namespace.name}:{self.account}"'.encode()
+        with open(self.namespace.cluster.audit_log, "rb") as log:
+            log.seek(self._offset)
+            for line in log:
+                if not line.endswith(b"\n"):
+                    break
+                self._offset += len(line)
+                if user in line:
+                    self._note(json.loads(line))
+        return list(self._requests)
+
+    def _note(self, event):
+        # A watch is logged when it starts and again when it ends.
+        if (event["verb"] == "watch") != (event["stage"] == "ResponseStarted"):
+            return
+        target = event.get("objectRef", {})
+        resource = "/".join(target[key] for key in ("resource", "subresource") if key in target)
+        self._requests.append(Request(
+            event["verb"], resource, target.get("name", ""), event["responseStatus"]["code"],
+            event["requestURI"], event.get("requestObject")))
+
+
 class Controller:
     account = ACCOUNT
 
@@ -37,8 +69,7 @@ class Controller:
         self.ports = {name: free_port() for name in ("metrics", "probe", "webhook")}
         self.api = namespace.account(self.account)
         self.kubeconfig = self.api.write_kubeconfig(self.folder / "kubeconfig")
-        self._audit_offset = namespace.cluster.audit_log.stat().st_size
-        self._requests = []
+        self._audit = AuditLog(namespace, self.account)
         self._stopped = False
 
         addresses = [f"--{name}-addr=127.0.0.1:{port}" for name, port in self.ports.items()]
@@ -98,17 +129,7 @@ class Controller:
                    if found == name and labels.items() <= has.items())
 
     def requests(self):
-        """What this namespace's account has asked since the start, from the audit log."""
-        user = f'"username":"system:serviceaccount:{self.namespace.name}:{self.account}"'.encode()
-        with open(self.namespace.cluster.audit_log, "rb") as log:
-            log.seek(self._audit_offset)
-            for line in log:
-                if not line.endswith(b"\n"):
-                    break
-                self._audit_offset += len(line)
-                if user in line:
-                    self._note(json.loads(line))
-        return list(self._requests)
+        return self._audit.requests()
 
     def writes(self, resource=None):
         """The requests that write to `resource`; by default, to anything but the Lease."""
@@ -152,16 +173,6 @@ class Controller:
         report = SANITIZER_REPORT.search(self.log())
         assert not report, self.log()[max(report.start() - 500, 0):][:12000]
         return status
-
-    def _note(self, event):
-        # A watch is logged when it starts and again when it ends.
-        if (event["verb"] == "watch") != (event["stage"] == "ResponseStarted"):
-            return
-        target = event.get("objectRef", {})
-        resource = "/".join(target[key] for key in ("resource", "subresource") if key in target)
-        self._requests.append(Request(
-            event["verb"], resource, target.get("name", ""), event["responseStatus"]["code"],
-            event["requestURI"], event.get("requestObject")))
 
 
 class Reference(Controller):

@@ -1,0 +1,371 @@
+"""`appsetd diff --base`, and the formats; e2e/test_diff.py has the cluster."""
+import json
+import os
+import pty
+import random
+import re
+import subprocess
+
+import pytest
+
+from harness import objects, paths
+from harness.command import appsetd, render
+from harness.diff import diff
+from harness.git import generator
+from harness.objects import list_generator
+
+EXAMPLE = ["--base", *(paths.ROOT / "examples/diff" / f"{n}.yaml" for n in ("before", "after"))]
+FINALIZER = "resources-finalizer.argocd.argoproj.io"
+
+
+def fleet(*names, name="web", source=None, **fields):
+    """A set whose Applications each have a namespace of their own."""
+    spec = {"source": source or {}, "destination": {"namespace": "{{.name}}"}}
+    template = objects.merged({"spec": spec}, fields.pop("template", {}))
+    return objects.appset(name, list_generator(*names), template=template, **fields)
+
+
+V2 = {"targetRevision": "v2"}
+
+
+@pytest.fixture
+def files(tmp_path):
+    """Gives the arguments that compare two sets, or lists of objects."""
+    def write(base, head):
+        (tmp_path / "base.json").write_text(json.dumps(base))
+        (tmp_path / "head.json").write_text(json.dumps(head))
+        return ["--base", tmp_path / "base.json", tmp_path / "head.json"]
+
+    return write
+
+
+def text(*arguments):
+    return appsetd("diff", *arguments).stdout
+
+
+# ---- The plan ----
+
+def test_no_difference_is_one_line_and_exit_code_0(files):
+    done = appsetd("diff", *files(fleet("a", "b"), fleet("b", "a")), env={"KUBECONFIG": "absent"})
+    assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout == "0 to create, 0 to change, 0 to delete, 2 unchanged\n"
+
+
+def test_the_docs_show_what_the_example_prints():
+    done = appsetd("diff", *EXAMPLE)
+    assert (done.returncode, done.stderr) == (1, "")
+    assert done.stdout in (paths.ROOT / "docs/cli.md").read_text()
+
+
+@pytest.mark.parametrize("policy, changed, deleted", [
+    ("sync", ["a"], ["b"]), ("create-only", [], []),
+    ("create-update", ["a"], []), ("create-delete", [], ["b"]),
+])
+def test_a_policy_withholds_what_it_forbids(files, policy, changed, deleted):
+    by_flag = diff(*files(fleet("a", "b"), fleet("a", "c", source=V2)), "--policy", policy)
+    head = fleet("a", "c", source=V2, syncPolicy={"applicationsSync": policy})
+    for found in by_flag, diff(*files(fleet("a", "b"), head)):
+        assert [*map(found.names, ("create", "update", "delete"))] == [["c"], changed, deleted]
+        reasons = [e["reason"] for e in found.effects if e["state"] == "withheld"]
+        assert reasons == [f"the policy is {policy}"] * (2 - len(changed + deleted))
+
+
+def test_a_suspended_set_writes_nothing_but_keeps_what_it_had(files):
+    suspended = {"appsetd/suspend": "true"}
+    found = diff(*files(fleet("a", "b"), fleet("a", "c", source=V2, annotations=suspended)))
+    assert (found.code, found.summary["withheld"]) == (0, 3)
+    assert {e["reason"] for e in found.effects} == {"the set is suspended"}
+    assert diff(*files(fleet("a", "b", annotations=suspended), fleet("a"))).names("delete") == ["b"]
+
+
+def test_preserved_and_ignored_fields_keep_their_values(files):
+    def labelled(value, **fields):
+        labels = {"own": value, "flag": value}
+        return fleet("a", template={"metadata": {"labels": labels}}, **fields)
+
+    head = labelled("new", source=V2, preservedFields={"labels": ["own"]},
+                    ignoreApplicationDifferences=[{"jqPathExpressions": [".spec.source"]}])
+    arguments = files(labelled("old"), head)
+    after = diff(*arguments).effect("a")["after"]
+    assert after["metadata"]["labels"] == {"own": "old", "flag": "new"}
+    assert after["spec"]["source"]["targetRevision"] == "HEAD"
+    assert diff(*arguments, "--preserved-labels=flag").code == 0
+
+
+def test_deletions_past_the_budget_are_held_and_offline_get_no_token(files):
+    arguments = files(fleet(*"abcd"), fleet("a"))
+    found = diff(*arguments, "--max-deletions=50%")
+    assert (found.code, found.names("delete", "held")) == (1, ["b", "c", "d"])
+    assert "approve-deletions=" not in found.sets["web"]["notes"][0]
+    assert "! HELD for approval: DELETE 3" in text(*arguments, "--max-deletions=2")
+    assert diff(*arguments, "--max-deletions=3").names("delete") == ["b", "c", "d"]
+
+
+def test_the_live_finalizer_decides_whether_workloads_go(files):
+    keeps = {"preserveResourcesOnDeletion": True}
+    too_late = text(*files(fleet("a", "b"), fleet("a", syncPolicy=keeps)))
+    assert "! DELETE 1 Application AND ITS WORKLOADS\n- b (namespace b on https://" in too_late
+    in_time = text(*files(fleet("a", "b", syncPolicy=keeps), fleet("a", syncPolicy=keeps)))
+    assert "! DELETE 1 Application; its workloads stay\n" in in_time
+    assert "1 to delete (0 with workloads)" in in_time
+
+
+def test_a_rename_is_a_deletion_and_is_named_only_when_it_is_certain(files):
+    head = fleet("a", "b", template={"metadata": {"name": "web-{{.name}}"}})
+    found = diff(*files(fleet("a", "b"), head))
+    assert found.names("delete") == ["a", "b"]
+    assert found.effect("b")["replacedBy"] == "argocd/web-b"
+    alike = [objects.appset("web", list_generator(*names)) for names in ("ab", "cd")]
+    assert "renamed" not in text(*files(*alike))
+
+
+def test_a_set_that_is_only_in_the_base_loses_its_applications_past_every_guard(files):
+    guarded = fleet("a", "b", annotations={"appsetd/max-deletions": "0"},
+                    syncPolicy={"applicationsSync": "create-only"})
+    found = diff(*files(guarded, []))
+    assert (found.sets["web"]["fate"], found.names("delete")) == ("deleted", ["a", "b"])
+    assert "=== ApplicationSet argocd/web IS DELETED\n" in text(*files(guarded, []))
+
+
+def test_a_deleted_set_with_a_finalizer_and_a_policy_releases_its_applications(files):
+    base = fleet("a", syncPolicy={"applicationsSync": "create-update"})
+    base["metadata"]["finalizers"] = [FINALIZER]
+    found = diff(*files(base, fleet("a", name="heir")))
+    assert (found.names("delete"), found.names("update")) == ([], ["a"])
+
+
+@pytest.mark.parametrize("heir", ["earlier", "zlater"])
+def test_an_application_that_moves_to_another_set_is_deleted_first(files, heir):
+    arguments = files(fleet("a", "b"), [fleet("a"), fleet("b", name=heir)])
+    found = diff(*arguments)
+    assert (found.code, found.names("delete"), found.names("create")) == (1, ["b"], ["b"])
+    assert f"deleted, then created anew by the set argocd/{heir}\n" in text(*arguments)
+
+
+def test_a_name_conflict_is_an_error_and_stops_that_sets_deletions(files):
+    found = diff(*files([fleet("a"), fleet("b", name="api")], [fleet("a"), fleet("a", name="api")]))
+    assert found.code == 2 and 'belongs to "web"' in found.stderr
+    assert found.names("delete", "withheld") == ["b"]
+
+
+def test_invalid_applications_are_errors_and_are_neither_written_nor_deleted(files):
+    found = diff(*files(fleet("a", "b"), fleet("a", "a", "c", *(f"Bad{i}" for i in range(12)))))
+    assert (found.code, found.summary["errors"]) == (2, 13)
+    assert (found.names("create"), found.names("delete")) == (["c"], ["b"])
+    assert found.sets["web"]["errors"][-1] == "and 3 more"
+
+
+def test_a_set_that_fails_deletes_nothing(files):
+    path = {"path": '{{ if eq .name "c" }}{{ fail "no" }}{{ end }}v2'}
+    found = diff(*files(fleet("a", "b"), fleet("a", "c", source=path)))
+    assert (found.code, found.effects) == (2, [])
+    assert re.match(r".*head\.json:1: error: argocd/web: .*row 2", found.stderr)
+
+    head = fleet("a", "c", source=path, annotations={"appsetd/on-error": "continue"})
+    found = diff(*files(fleet("a", "b"), head))
+    assert (found.code, found.names("update")) == (2, ["a"])
+    assert found.effect("b")["reason"] == "some rows do not render"
+
+
+def test_a_base_that_fails_is_an_error_since_it_may_hide_deletions(files):
+    found = diff(*files(fleet("a", "b", source={"path": "{{"}), fleet("a")))
+    assert found.code == 2 and "it fails in the base" in found.stderr
+
+
+def test_a_rollout_turns_automated_sync_off(files):
+    automated = {"spec": {"syncPolicy": {"automated": {"prune": True}}}}
+    rolling = fleet("a", template=automated,
+                    strategy={"type": "RollingSync", "rollingSync": {"steps": [{}]}})
+    arguments = files(fleet("a", template=automated), rolling)
+    assert "\n+      enabled: false\n" in text(*arguments, "--enable-progressive-syncs")
+    assert diff(*arguments).code == 0
+    assert diff(*files(rolling, rolling), "--enable-progressive-syncs").code == 0
+
+
+def test_each_side_has_its_own_clusters_and_working_tree(files, tmp_path):
+    by_cluster = objects.appset("clusters", {"clusters": {}})
+    by_folder = objects.appset("folders", generator(objects.REPO, directories=["*"]),
+                               template={"metadata": {"name": "{{.path.basename}}"}})
+    for folder in "old/kept", "old/gone", "new/kept":
+        (tmp_path / folder).mkdir(parents=True)
+        (tmp_path / folder / "file").touch()
+    sets = [by_cluster, by_folder]
+    arguments = [*files(sets, [*sets, objects.cluster_secret("eu")]),
+                 f"--repo={objects.REPO}={tmp_path}/new"]
+    assert diff(*arguments).names("delete") == []
+    found = diff(*arguments, f"--base-repo={objects.REPO}={tmp_path}/old")
+    assert (found.names("create"), found.names("delete")) == (["eu"], ["gone"])
+
+
+def test_the_last_set_of_a_name_counts(files):
+    found = diff(*files(fleet("a"), [fleet("b"), fleet("a")]))
+    assert found.code == 0 and "replaces the set of the same name" in found.stderr
+
+
+@pytest.mark.parametrize("head, message", [
+    (fleet("a", annotations={"appsetd/max-deletions": 0}), "put it in quotes"),
+    (fleet("a", annotations={"appsetd/suspend": "yes"}), "neither true nor false"),
+    (objects.merged(fleet("a"), {"metadata": {"name": None}}), "metadata.name"),
+    (objects.merged(fleet("a"), {"metadata": {"namespace": 'a/"'}}), "metadata.namespace"),
+    ([], "neither the input nor the base holds an ApplicationSet"),
+])
+def test_bad_input_is_an_error(files, head, message):
+    done = appsetd("diff", *files([], head))
+    assert done.returncode == 2 and message in done.stderr
+
+
+@pytest.mark.parametrize("arguments, message", [
+    (EXAMPLE[:2], "--base needs a PATH"),
+    (["--base", "-", "-"], "not both"),
+    (["--base-repo=a=b"], "--base-repo needs --base"),
+    (["--base", "absent.yaml", EXAMPLE[2]], "the base: absent.yaml"),
+    ([*EXAMPLE, "--policy=never"], "--policy: "),
+    ([*EXAMPLE, "-o", "yaml"], "expected text|json|markdown"),
+])
+def test_a_mistake_in_usage_is_explained(arguments, message):
+    done = appsetd("diff", *arguments, input="")
+    assert (done.returncode, done.stdout) == (2, "") and message in done.stderr
+
+
+# ---- Text ----
+
+def test_the_same_change_to_500_applications_is_shown_once(files):
+    names = [f"app-{i:03}" for i in range(500)]
+    revision = '{{ if eq .name "app-007" }}v3{{ else }}v2{{ end }}'
+    head = fleet(*names, source={"targetRevision": revision})
+    output = text(*files(fleet(*names), head))
+    assert "# change 499 Applications in the same way: app-000, " in output
+    assert "# change 1 Application: app-007\n" in output
+    assert output.count("+    targetRevision: v2") == 1 and len(output.splitlines()) < 30
+
+
+def test_equal_lines_in_different_places_are_different_changes(files):
+    def with_value(value):
+        parameters = [{"name": "{{.name}}", "value": value}]
+        return fleet("a", "b", source={"helm": {"parameters": parameters}})
+
+    output = text(*files(with_value("one"), with_value("two")))
+    assert output.count("@@ spec.source.helm.parameters\n") == 2
+
+
+def test_creations_that_differ_in_name_and_destination_are_shown_once(files):
+    output = text(*files([], fleet(*(f"app-{i:02}" for i in range(30)))))
+    assert "=== ApplicationSet argocd/web is new\n" in output
+    assert "\n+ app-01 (namespace app-01 on " in output and "\n+ and 10 more\n" in output
+    assert output.count("+kind: Application") == 1
+
+
+def fewest_edits(old, new):
+    common = [0] * (len(new) + 1)
+    for line in old:
+        earlier = common[:]
+        for i, other in enumerate(new):
+            common[i + 1] = earlier[i] + 1 if line == other else max(earlier[i + 1], common[i])
+    return len(old) + len(new) - 2 * common[-1]
+
+
+def patched(lines, hunks):
+    """Applies the hunks, and checks their numbers and context."""
+    result, done = [], 0
+    for head, body in re.findall(r"^@@ (.*?) @@.*\n((?:[-+ ].*\n)+)", hunks, re.MULTILINE):
+        old_start, old_count, new_start, new_count = map(int, re.findall(r"\d+", head))
+        old, new = ([line[1:] for line in body.splitlines() if line[0] != mark] for mark in "+-")
+        assert old_start > done and old == lines[old_start - 1:][:old_count]
+        result += lines[done:old_start - 1]
+        assert (new_start, new_count) == (len(result) + 1, len(new))
+        result += new
+        done = old_start - 1 + old_count
+    return result + lines[done:]
+
+
+def test_hunks_are_the_shortest_way_from_one_text_to_the_other(files):
+    chance = random.Random(6)
+    olds = [chance.choices("abcdefg", k=chance.randint(2, 60)) for _ in range(40)]
+    news = [["z", *(line for old in lines for line in chance.choices(
+        [[old], [], ["x"], [old, "a"]], [12, 1, 1, 1])[0]), "z"] for lines in olds]
+    olds.append([f"old{i}" for i in range(700)])  # More edits than are searched for.
+    news.append([f"new{i}" for i in range(700)])
+
+    def sets(texts):
+        return [fleet(f"app{i:02}", name=f"set{i:02}",
+                      source={"helm": {"values": "\n".join(lines) + "\n"}})
+                for i, lines in enumerate(texts)]
+
+    def documents(path):
+        """With lines in the place of the owner reference, which `render` leaves out."""
+        output = render(path).stdout.replace("\nspec:", "\nowner" * 7 + "\nspec:")
+        return [document.splitlines() for document in output.split("---\n")]
+
+    arguments = files(sets(olds), sets(news))
+    sections = re.split(r"^\+\+\+ .*\n", text(*arguments), flags=re.MULTILINE)[1:]
+    for old, new, section in zip(*map(documents, arguments[1:]), sections, strict=True):
+        hunks = section[:section.index("\n\n") + 1]
+        assert patched(old, hunks) == new
+        assert len(re.findall(r"^[-+]", hunks, re.MULTILINE)) == fewest_edits(old, new)
+
+
+def on_terminal(*arguments, **env):
+    ours, theirs = pty.openpty()
+    env = {**os.environ, "TERM": "xterm", "NO_COLOR": "", **env}
+    with subprocess.Popen([paths.appsetd(), "diff", *arguments], stdout=theirs, env=env):
+        output = b""
+        while b"unchanged" not in output:
+            output += os.read(ours, 65536)
+    os.close(ours)
+    os.close(theirs)
+    return output.decode()
+
+
+def test_colour_is_for_terminals_without_no_color():
+    coloured = on_terminal(*EXAMPLE)
+    assert "\033[32m+    targetRevision: 2.5.0\033[0m" in coloured
+    assert "\033[1;37;41m! DELETE" in coloured
+    for plain in on_terminal(*EXAMPLE, NO_COLOR="1"), on_terminal(*EXAMPLE, TERM="dumb"):
+        assert "\033" not in plain
+    assert "\033" not in text(*EXAMPLE)
+
+
+@pytest.mark.parametrize("form", ["text", "markdown", "json"])
+def test_control_characters_never_come_out(files, form):
+    odd = "\033[2J\r\x07\x7f\x9b\u202e\nforged"
+    template = {"spec": {"destination": {"namespace": odd}, "info": [{"name": odd, "value": odd}]}}
+    done = appsetd("diff", "-o", form, *files(fleet("a", template=template),
+                                              fleet("b", odd, template=template)))
+    assert "forged" in done.stdout and "forged" in done.stderr
+    assert not re.search("[\0-\t\v-\x1f\x7f-\x9f\u202e]|\nforged", done.stdout + done.stderr)
+    assert form != "json" or json.loads(done.stdout)["sets"][0]["applications"][0]["before"][
+        "spec"]["info"][0]["name"] == odd
+
+
+# ---- Markdown ----
+
+def outside_blocks(markdown):
+    """The text that is not in a fenced code block, by CommonMark's rules."""
+    outside, fence = [], None
+    for line in markdown.splitlines():
+        if fence:
+            fence = None if re.fullmatch(f" {{0,3}}{fence}`* *", line) else fence
+        elif opening := re.match(r"(`{3,})diff$", line):
+            fence = opening[1]
+        else:
+            outside.append(line)
+    assert not fence
+    return "\n".join(outside)
+
+
+def test_markdown_keeps_users_text_in_code_blocks(files):
+    odd = "@mention <img src=x>\n```\n`````\n[mention](y)"
+    head = [fleet("b", odd, source={"helm": {"values": odd}}), fleet("c", name=odd)]
+    output = text("-o", "markdown", *files(fleet("a"), head))
+    assert output.startswith("### Applications: 1 to create, 0 to change, 1 to delete")
+    assert "> [!CAUTION]" in output and "+        @mention <img src=x>\n" in output
+    assert "mention" not in outside_blocks(output)
+
+
+@pytest.mark.parametrize("sets, size, filler", [(2, 200, "x"), (60, 8, "x"), (2, 200, "`")])
+def test_markdown_fits_a_comment_and_cuts_deletions_last(files, sets, size, filler):
+    large = [fleet(*(f"app-{s}-{i}" for i in range(size)), name=f"set-{s}",
+                   source={"path": "{{.name}}" + filler * 300}) for s in range(sets)]
+    output = text("-o", "markdown", *files(fleet("a", "doomed"), [*large, fleet("a")]))
+    assert 30000 < len(output) < 65536 and "\n- doomed (" in output
+    assert "Cut short" in outside_blocks(output)
