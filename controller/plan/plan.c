@@ -102,6 +102,9 @@ static bool may_update(const struct rules *rules, const struct live *live)
 static enum action action_for(const struct planner *planner, const struct desired *desired,
                               struct live *live, struct err *err)
 {
+    /* A create that would fail. So a rename to a bad name leaves the old Application. */
+    if (!live && application_check_name(str_of(desired->name), err) < 0)
+        return ACTION_FAULT;
     if (!live)
         return planner->rules->suspended ? ACTION_WITHHELD : ACTION_CREATE;
     if (check_claim(planner->rules, live, err) < 0)
@@ -126,8 +129,7 @@ int plan_validate(const struct planner *planner, size_t index, struct err *err)
 
     if (index + 1 < roster->count && strcmp(desired->name, roster->items[index + 1]->name) == 0)
         return err_set(err, "more than one row gives this name");
-    if (application_check_name(str_of(desired->name), err) < 0 ||
-        site_check_project(planner->site, desired->project, err) < 0)
+    if (site_check_project(planner->site, desired->project, err) < 0)
         return -1;
     return site_find_destination(planner->site, desired->server, desired->cluster_name, err) ==
                    DESTINATION_FOUND

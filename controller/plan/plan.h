@@ -19,7 +19,7 @@ enum action {
     ACTION_UPDATE,
     ACTION_WITHHELD, /* it differs, but a policy or a suspension forbids the write */
     ACTION_TAKEN,    /* the name is another's */
-    ACTION_FAULT,    /* the two cannot be compared */
+    ACTION_FAULT,    /* the server would refuse the name, or the two cannot be compared */
 };
 
 /* How many Applications have a fault, and the first one's message. */

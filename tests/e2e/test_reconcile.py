@@ -159,13 +159,23 @@ def test_invalid_applications_are_neither_written_nor_deleted(ns, controller):
     template = {"spec": {"project": '{{default "default" .project}}'}}
     ns.create(appset("web", list_generator("a", "b", "old"), template=template))
     ns.wait_for_apps("a", "b", "old")
-    set_rows(ns, "web", {"name": "a", "project": "later"}, "b", "b", "Bad_Name", "new")
-    condition = ns.wait_for_condition("web", "ErrorOccurred", message="(and 2 more)")
+    set_rows(ns, "web", {"name": "a", "project": "later"}, "b", "b", "new")
+    condition = ns.wait_for_condition("web", "ErrorOccurred", message="(and 1 more)")
     assert condition["reason"] == "ApplicationValidationError"
     assert ns.wait_for_apps("a", "b", "new")["a"]["spec"]["project"] == "default"
 
     ns.create(objects.project("later"))
     wait.until_equal(lambda: ns.apps()["a"]["spec"]["project"], "later")
+
+
+def test_a_rename_to_a_bad_name_deletes_nothing(ns, controller):
+    ns.create(appset("web", list_generator("old")))
+    ns.wait_for_apps("old")
+    set_rows(ns, "web", "Bad_Name", "new")
+    condition = ns.wait_for_condition("web", "ErrorOccurred", message="Bad_Name")
+    assert condition["reason"] == "UpdateApplicationError"
+    controller.wait_until_quiet()
+    assert sorted(ns.apps()) == ["new", "old"]
 
 
 def test_the_local_cluster_can_be_turned_off(ns, controller):
