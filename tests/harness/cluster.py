@@ -124,7 +124,7 @@ class Cluster:
         """Creates or replaces them. A replaced schema takes effect a moment later."""
         crds = [self.api.apply(crd) for file in files for crd in objects.load(file)]
         for crd in crds:
-            wait.until(lambda: self._serves(crd["spec"]), crd["metadata"]["name"])
+            wait.until(lambda: self._is_established(crd), crd["metadata"]["name"])
 
     def kubectl(self, *arguments, stdin=None, check=True):
         """Runs kubectl as the administrator, and returns the finished process."""
@@ -180,9 +180,12 @@ class Cluster:
                 raise RuntimeError(f"{name} exited with {child.returncode}:\n{log[-2000:]}")
         return self._answers("/readyz")
 
-    def _serves(self, spec):
-        version = spec["versions"][0]["name"]
-        return self._answers(f"/apis/{spec['group']}/{version}/{spec['names']['plural']}")
+    def _is_established(self, crd):
+        status = self.api.get(crd["kind"], crd["metadata"]["name"])["status"]
+        spec, version = crd["spec"], crd["spec"]["versions"][0]["name"]
+        return (any(c["type"] == "Established" and c["status"] == "True"
+                    for c in status.get("conditions") or [])
+                and self._answers(f"/apis/{spec['group']}/{version}/{spec['names']['plural']}"))
 
     def _answers(self, path):
         try:
