@@ -1,40 +1,20 @@
 """Progressive syncs, with the test in the part of Argo CD's application controller."""
-import time
-
 import pytest
 
-from harness import wait
+from harness import objects, wait
 from harness.objects import appset, list_generator
-from harness.sets import FINALIZER, annotate
+from harness.sets import FINALIZER, annotate, report, rollout_step
 
 ROWS = [{"name": name, "env": name.split("-")[0]}
         for name in ("dev-1", "prod-1", "prod-2", "other-1")]
 
 
-def step(env, **more):
-    return {"matchExpressions": [{"key": "env", "operator": "In", "values": [env]}], **more}
-
-
 def rolling_set(**strategy):
     template = {"metadata": {"labels": {"env": "{{.env}}"}},
                 "spec": {"syncPolicy": {"automated": {"prune": True}, "syncOptions": ["A=b"]}}}
-    steps = [step("dev"), step("prod", maxUpdate=1)]
+    steps = [rollout_step("dev"), rollout_step("prod", maxUpdate=1)]
     return appset("web", list_generator(*ROWS), template=template,
                   strategy={"type": "RollingSync", "rollingSync": {"steps": steps}, **strategy})
-
-
-def report(ns, name, revision, sync="Synced", health="Healthy"):
-    """Compares the present spec. Being Synced ends any operation."""
-    spec = ns.get("Application", name)["spec"]
-    patch = {"status": {"health": {"status": health}, "sync": {
-        "status": sync, "revision": revision,
-        "comparedTo": {"source": spec["source"], "destination": spec["destination"]}}}}
-    if sync == "Synced":
-        patch["operation"] = None
-        patch["status"]["operationState"] = {
-            "operation": {}, "phase": "Succeeded",
-            "startedAt": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())}
-    ns.patch("Application", name, patch)
 
 
 def syncing(ns):
@@ -111,6 +91,32 @@ def test_an_application_that_cannot_be_written_stalls_the_rollout_quietly(ns, ro
     waits_for(ns, "dev-1", "it is suspended")
     rolled.wait_until_quiet()
     assert syncing(ns) == []
+
+
+@pytest.mark.parametrize("change, why", [
+    ({"syncPolicy": {"applicationsSync": "create-only"}}, "the policy allows no updates"),
+    ({"template": {"spec": {"project": "absent"}}}, "it is invalid")])
+def test_an_unsynced_application_that_is_never_written_causes_no_loop(ns, rolled, change, why):
+    ns.patch("ApplicationSet", "web", {"spec": objects.merged(
+        change, {"template": {"spec": {"source": {"path": "v2"}}}})})
+    waits_for(ns, "dev-1", why)
+    report(ns, "dev-1", "r2", "OutOfSync")
+    rolled.wait_until_quiet()
+    assert syncing(ns) == []
+
+
+def test_an_application_in_no_step_takes_no_place_of_the_first(ns, start_controller):
+    start_controller("--enable-progressive-syncs")
+    ns.create(rolling_set(rollingSync={"steps": [rollout_step("prod", maxUpdate=1)]}))
+    ns.wait_for_apps(*(row["name"] for row in ROWS))
+    report(ns, "dev-1", "r1", health="Progressing")
+    report(ns, "prod-1", "r1")
+    wait.until_equal(lambda: syncing(ns), ["prod-2"])
+
+
+def test_a_new_revision_alone_is_stored(ns, rolled):
+    report(ns, "dev-1", "r2")
+    wait.until_equal(lambda: ns.status("web")["applicationStatus"][0]["targetRevisions"], ["r2"])
 
 
 def test_a_set_is_deleted_in_reverse(ns, rolled):

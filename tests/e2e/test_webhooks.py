@@ -12,7 +12,7 @@ import time
 import pytest
 
 from harness import git, objects, wait
-from harness.namespace import LEASE
+from harness.namespace import LEASE, Namespace
 
 HOST = "127.0.0.1:1"
 GATHERING_SECONDS = 0.25
@@ -178,6 +178,19 @@ def test_each_provider_refreshes_only_the_set_concerned(ns, start_standby):
         wait.until(lambda: name in refreshed(ns), name)
         assert refreshed(ns) == expected
     assert not any(secret in standby.log() for secret in SECRETS.values() if secret != "hooks")
+
+
+def test_a_set_in_a_namespace_that_is_not_allowed_is_not_refreshed(ns, cluster, start_standby):
+    allowed, other = Namespace(cluster), Namespace(cluster)
+    for namespace in other, allowed:
+        namespace.create(objects.appset("web", CASES["github-push"][0]))
+    ns.grant(everywhere=True)
+    standby = wait_until_accepting(start_standby(
+        f"--applicationset-namespaces={allowed.name}", "--enable-scm-providers=false"))
+    assert post(standby, *PUSH) == 200
+    wait.until(lambda: refreshed(allowed))
+    standby.wait_until_quiet()
+    assert not refreshed(other)
 
 
 def test_what_is_not_a_delivery_is_refused(start_standby):

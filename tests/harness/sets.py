@@ -1,4 +1,6 @@
 """Steps that tests of the controller take with a set."""
+import time
+
 from harness.objects import list_generator
 
 FINALIZER = "resources-finalizer.argocd.argoproj.io"
@@ -16,3 +18,21 @@ def settle(ns, controller, name):
     """Waits until the set is up to date and nothing more is written; returns all writes."""
     ns.wait_for_condition(name, "ResourcesUpToDate")
     return controller.wait_until_quiet()
+
+
+def rollout_step(env, **more):
+    return {"matchExpressions": [{"key": "env", "operator": "In", "values": [env]}], **more}
+
+
+def report(ns, name, revision, sync="Synced", health="Healthy"):
+    """Does Argo CD's part: compares the present spec. Being Synced ends any operation."""
+    spec = ns.get("Application", name)["spec"]
+    patch = {"status": {"health": {"status": health}, "sync": {
+        "status": sync, "revision": revision,
+        "comparedTo": {"source": spec["source"], "destination": spec["destination"]}}}}
+    if sync == "Synced":
+        patch["operation"] = None
+        patch["status"]["operationState"] = {
+            "operation": {}, "phase": "Succeeded",
+            "startedAt": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())}
+    ns.patch("Application", name, patch)

@@ -5,6 +5,7 @@ unit_tests = [
     'http',
     'json',
     'rollout',
+    'status',
     'kube',
     'objects',
     'process',

@@ -1,0 +1,85 @@
+/* A set's status fits the API server however many Applications it has. */
+#include "controller/rollout/progress.h"
+#include "controller/status.h"
+#include "tests/unit/unit.h"
+
+enum { APPS = 6000, NAME_LENGTH = 253, ETCD_LIMIT = 1536 * 1024 };
+
+#define SET_KEY "argocd/web"
+
+static void add_application(struct store *store, int number, enum cause cause)
+{
+    autofree char *key = xformat("argocd/%0*d", NAME_LENGTH, number);
+    autofree char *text = xformat(
+        "{\"metadata\":{\"name\":\"%s\",\"namespace\":\"argocd\",\"ownerReferences\":[{"
+        "\"apiVersion\":\"argoproj.io/v1alpha1\",\"controller\":true,\"kind\":\"ApplicationSet\","
+        "\"name\":\"web\"}]},\"status\":{\"health\":{\"status\":\"Progressing\"},"
+        "\"sync\":{\"revision\":\"%040d\",\"status\":\"OutOfSync\"}}}",
+        strchr(key, '/') + 1, number);
+
+    store_on_event(WATCH_CHANGED, str_of(text), store);
+    progress_set(store_get(store, key), cause, 1);
+}
+
+/* The status of a rolling set in which the last `unfinished` Applications still wait. */
+static json_t *status_of(int unfinished, size_t spec_length)
+{
+    struct controller_options options = { 0 };
+    struct controller controller = { .options = &options, .store.with_reports = true };
+    autofree struct set *set = xcalloc(1, sizeof(*set) + sizeof(SET_KEY));
+    autofree char *spec = xformat("\"%*s\"", (int)spec_length, "");
+    autobuf text = { 0 };
+    json_t *status = NULL;
+    struct err err;
+
+    memcpy(set->key, SET_KEY, sizeof(SET_KEY));
+    set->controller = &controller;
+    set->rules.strategy.rolls = true;
+    set->record.spec = blob_of(str_of(spec));
+    for (int i = 0; i < APPS; i++)
+        add_application(&controller.store, i, i < APPS - unfinished ? CAUSE_DONE : CAUSE_REVISION);
+    status_write(&text, set);
+    record_free(&set->record);
+    store_free(&controller.store);
+
+    /* kubectl keeps a copy of the spec in an annotation, of which 256 KiB are allowed. */
+    assert_in_range(text.len + spec_length + 256 * 1024, 1, ETCD_LIMIT);
+    assert_succeeds(json_parse(buf_str(&text), &status, &err));
+    assert_int_equal(json_integer_value(json_at(status, "resourcesCount")), APPS);
+    return status;
+}
+
+static size_t count_waiting(const json_t *status)
+{
+    const json_t *entries = json_at(status, "applicationStatus");
+    size_t count = 0;
+
+    for (size_t i = 0; i < json_array_size(entries); i++)
+        count += strcmp(json_text_at(json_array_get(entries, i), "status"), "Waiting") == 0;
+    return count;
+}
+
+static void healthy_entries_are_left_out_first(void **state UNUSED)
+{
+    json_auto_t *status = status_of(500, 1000);
+
+    assert_int_equal(count_waiting(status), 500);
+    assert_in_range(json_array_size(json_at(status, "applicationStatus")), 501, APPS - 1);
+}
+
+static void it_fits_when_all_wait_and_the_spec_is_large(void **state UNUSED)
+{
+    json_auto_t *status = status_of(APPS, 600000);
+
+    assert_in_range(count_waiting(status), 1, APPS - 1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(healthy_entries_are_left_out_first),
+        cmocka_unit_test(it_fits_when_all_wait_and_the_spec_is_large),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
