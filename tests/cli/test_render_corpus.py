@@ -4,23 +4,9 @@ import re
 
 from harness import corpus, objects
 from harness.command import render
+from harness.corpus import entries, matching_labels
 
 OFFLINE = {"list", "clusters", "matrix", "merge", "selector"}
-
-
-def entries(generators):
-    for entry in generators:
-        yield entry
-        for nested in ("matrix", "merge"):
-            yield from entries((entry.get(nested) or {}).get("generators", []))
-
-
-def matching_labels(selector):
-    labels = {key: str(value) for key, value in (selector.get("matchLabels") or {}).items()}
-    for expression in selector.get("matchExpressions") or []:
-        if isinstance(expression, dict) and expression["operator"] in ("In", "Exists"):
-            labels[expression["key"]] = str((expression.get("values") or ["yes"])[0])
-    return labels
 
 
 def offline_sets():

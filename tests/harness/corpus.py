@@ -13,3 +13,18 @@ def sets():
     return [(file, document) for file in sorted(FOLDER.rglob("*.y*ml"))
             for document in objects.load(file)
             if isinstance(document, dict) and document.get("kind") == "ApplicationSet"]
+
+
+def entries(generators):
+    for entry in generators:
+        yield entry
+        for nested in ("matrix", "merge"):
+            yield from entries((entry.get(nested) or {}).get("generators", []))
+
+
+def matching_labels(selector):
+    labels = {key: str(value) for key, value in (selector.get("matchLabels") or {}).items()}
+    for expression in selector.get("matchExpressions") or []:
+        if isinstance(expression, dict) and expression["operator"] in ("In", "Exists"):
+            labels[expression["key"]] = str((expression.get("values") or ["yes"])[0])
+    return labels
