@@ -6,6 +6,7 @@ import re
 import subprocess
 import tempfile
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 from harness import paths, wait
@@ -26,6 +27,7 @@ class Request:
     code: int
     uri: str
     body: object  # Of a write.
+    answered: float  # As time.time() counts.
 
 
 class AuditLog:
@@ -57,7 +59,8 @@ class AuditLog:
         resource = "/".join(target[key] for key in ("resource", "subresource") if key in target)
         self._requests.append(Request(
             event["verb"], resource, target.get("name", ""), event["responseStatus"]["code"],
-            event["requestURI"], event.get("requestObject")))
+            event["requestURI"], event.get("requestObject"),
+            datetime.fromisoformat(event["stageTimestamp"]).timestamp()))
 
 
 class Controller:

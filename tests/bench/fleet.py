@@ -1,0 +1,103 @@
+"""The benchmark's API server, and a namespace on it that holds the workload."""
+import json
+import os
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+from bench import workload
+from harness import paths
+from harness.cluster import AUDIT_POLICY, WRITE_VERBS, Cluster
+from harness.namespace import Namespace
+
+IN_FLIGHT = 16
+WRITES_WITHOUT_BODIES = {**AUDIT_POLICY, "rules": [
+    {"level": "Metadata", "userGroups": ["system:serviceaccounts"], "verbs": WRITE_VERBS}]}
+
+
+def start_server(folder):
+    (folder / "writes.json").write_text(json.dumps(WRITES_WITHOUT_BODIES))
+    return Cluster(folder).start(flags=["--audit-policy-file=writes.json"])
+
+
+def in_parallel(work, items):
+    with ThreadPoolExecutor(IN_FLIGHT) as pool:
+        return list(pool.map(work, items))
+
+
+def owned(app, sets):
+    owner = sets[app["metadata"]["labels"][workload.SET_LABEL]]
+    reference = {"apiVersion": owner["apiVersion"], "kind": owner["kind"], "controller": True,
+                 "name": owner["metadata"]["name"], "uid": owner["metadata"]["uid"],
+                 "blockOwnerDeletion": True}
+    return {**app, "metadata": {**app["metadata"], "ownerReferences": [reference]}}
+
+
+class Fleet(Namespace):
+    """Starts with the clusters alone."""
+
+    def __init__(self, server, shape, clusters):
+        super().__init__(server)
+        self.install_argocd()
+        self.shape = shape
+        self.app_names = []
+        self._added = []
+        self.size = clusters * len(workload.SERVICES)
+        self.sets = workload.SHAPES[shape](clusters)
+        self.set_names = [appset["metadata"]["name"] for appset in self.sets]
+        in_parallel(lambda n: self.create(workload.cluster(f"c{n:03}", n)), range(clusters))
+
+    def render(self):
+        kubeconfig = self.write_kubeconfig(self.cluster.folder / f"{self.name}.kubeconfig")
+        output = subprocess.run(
+            [paths.appsetd(), "render", "--live", f"--namespace={self.name}", "-o", "json", "-"],
+            check=True, text=True,
+            input="\n---\n".join(map(json.dumps, self.sets)), stdout=subprocess.PIPE,
+            env={**os.environ, "KUBECONFIG": str(kubeconfig)}).stdout
+        apps = json.loads(output)["items"]
+        assert len(apps) == self.size, len(apps)
+        return apps
+
+    def create_sets(self):
+        return dict(zip(self.set_names, in_parallel(self.create, self.sets)))
+
+    def populate(self):
+        """Makes the sets and their Applications, each with its status."""
+        owners = self.create_sets()
+
+        def create(app):
+            self.create({**owned(app, owners), "status": workload.status(app)})
+            return app["metadata"]["name"]
+
+        self.app_names = in_parallel(create, self.render())
+        return self
+
+    def clear_sets(self):
+        """Takes away what the last controller wrote on the sets."""
+        in_parallel(lambda name: self.patch("ApplicationSet", name, {"status": None}, "status"),
+                    self.set_names)
+
+    def is_up_to_date(self):
+        """Whether every set says so, lists its Applications and has no refresh pending."""
+        def is_done(appset):
+            status = appset.get("status", {})
+            conditions = {c["type"]: c["status"] for c in status.get("conditions", [])}
+            return (conditions.get("ResourcesUpToDate") == "True" and status.get("resources")
+                    and workload.REFRESH not in appset["metadata"].get("annotations", {}))
+
+        return all(map(is_done, self.list("ApplicationSet")))
+
+    def add_cluster(self, name):
+        """Each service gains an Application."""
+        self.create(workload.cluster(name, 0))
+        self._added.append(name)
+
+    def remove_added_clusters(self):
+        """Deletes their Secrets and Applications. No controller may be running."""
+        def remove(app):
+            self.patch("Application", app, {"metadata": {"finalizers": None}})
+            self.delete("Application", app)
+
+        while self._added:
+            name = self._added.pop()
+            self.delete("Secret", f"cluster-{name}")
+            in_parallel(remove, [f"{name}-{service}" for service in workload.SERVICES])
