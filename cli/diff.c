@@ -74,6 +74,15 @@ static int compare_with_cluster(struct diff_run *run, struct err *err)
     return 0;
 }
 
+static int suggest_base(struct err *err)
+{
+    struct err cause = *err;
+
+    if (!str_has_prefix(str_of(cause.text), STR(PREVIEW_CLUSTER)))
+        return -1;
+    return err_set(err, "%s (hint: --base PATH compares with files instead)", cause.text);
+}
+
 static int compare(struct diff_run *run, struct err *err)
 {
     const struct settings *settings = run->settings;
@@ -87,7 +96,7 @@ static int compare(struct diff_run *run, struct err *err)
     if (documents_load(&run->documents, settings->arguments, settings->kube.namespace, err) < 0)
         return -1;
     if (preview_open(settings, &run->documents, &run->rehearsal.preview, err) < 0)
-        return -1;
+        return settings->base || !settings->arguments[0] ? -1 : suggest_base(err);
     subjects_add_documents(&run->subjects, &run->documents, &run->forecast);
     if ((settings->base ? compare_with_base(run, err) : compare_with_cluster(run, err)) < 0)
         return -1;

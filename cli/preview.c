@@ -123,7 +123,7 @@ int preview_open(const struct settings *settings, const struct documents *docume
     preview->inputs = inputs_open(&preview->loop, &preview->options);
     if (settings->live && connect_to_cluster(preview, err) < 0) {
         preview_close(preview);
-        return err_wrap(err, "the cluster");
+        return err_wrap(err, PREVIEW_CLUSTER);
     }
     *out = preview;
     return 0;

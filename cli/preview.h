@@ -8,6 +8,9 @@
 
 struct preview;
 
+/* What an error starts with if the cluster could not be read. */
+#define PREVIEW_CLUSTER "the cluster"
+
 /* Generators read the objects of `documents` and, with --live, what those lack from the cluster.
  * Borrows both arguments. */
 int preview_open(const struct settings *settings, const struct documents *documents,

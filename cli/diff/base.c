@@ -56,6 +56,25 @@ static struct outlook *remove_set(const struct rehearsal *rehearsal, const struc
     return outlook;
 }
 
+static bool holds(const struct warnings *texts, const char *text)
+{
+    for (size_t i = 0; i < texts->count; i++)
+        if (strcmp(texts->items[i], text) == 0)
+            return true;
+    return false;
+}
+
+/* What both sides have is said once. */
+static void pass_on_messages(const struct outlook *base, struct outlook *outlook)
+{
+    for (size_t i = 0; i < base->warnings.count; i++)
+        if (!holds(&outlook->warnings, base->warnings.items[i]))
+            warnings_add(&outlook->warnings, "in the base: %s", base->warnings.items[i]);
+    if (base->errors.count && !holds(&outlook->errors, base->errors.items[0]))
+        outlook_add_fault(outlook, "it fails in the base, so deletions may be missing: %s",
+                          base->errors.items[0]);
+}
+
 void base_rehearse(const struct base *base, const struct rehearsal *rehearsal,
                    struct subjects *subjects)
 {
@@ -77,13 +96,6 @@ void base_rehearse(const struct base *base, const struct rehearsal *rehearsal,
             outlooks[i] = remove_set(rehearsal, &earlier->items[i]);
     }
     rehearse(rehearsal, subjects);
-
-    /* A set that fails on both sides most often fails alike, which is said once. */
-    for (size_t i = 0; i < earlier->count; i++) {
-        const struct warnings *errors = &earlier->items[i].outlook->errors;
-
-        if (errors->count && !outlooks[i]->faults)
-            outlook_add_fault(outlooks[i], "it fails in the base, so deletions cannot show: %s",
-                              errors->items[0]);
-    }
+    for (size_t i = 0; i < earlier->count; i++)
+        pass_on_messages(earlier->items[i].outlook, outlooks[i]);
 }

@@ -8,6 +8,6 @@ void forecast_print_json(const struct forecast *forecast);
 /* Short enough for a comment on GitHub. All that users wrote is inside code blocks. */
 void forecast_print_markdown(const struct forecast *forecast);
 
-/* The parts of the text format, without colour or control characters. */
+/* The parts of the text format, without colour, and with errors and warnings. */
 void text_add_outlook(struct buf *out, const struct outlook *outlook);
 void text_add_totals(struct buf *out, const struct totals *totals);

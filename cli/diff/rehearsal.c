@@ -226,8 +226,7 @@ static bool play(struct part *part, bool may_wait)
         return false;
     add_writes(part);
     add_deletions(part, &plan);
-    if (part->rehearsal->scene != SCENE_BASE)
-        add_notes(part, &plan);
+    add_notes(part, &plan);
     roster_drop(STEAL(part->roster));
     return true;
 }
@@ -315,6 +314,6 @@ void rehearse_removal(const struct rehearsal *rehearsal, const struct subject *s
             add_deletion(&part, *live, EFFECT_PLANNED, NULL);
     }
     if (!releases && part.outlook->effects.count)
-        warnings_add(&part.outlook->notes, "Kubernetes deletes them with the set, whatever the "
+        warnings_add(&part.outlook->notes, "Kubernetes deletes its Applications, whatever the "
                                            "policy, suspension or deletion budget");
 }

@@ -19,8 +19,8 @@ struct rehearsal {
     struct forecast *forecast;
 };
 
-/* Fills each subject's outlook; in SCENE_BASE its only fault is one that stops the whole set. A
- * name that is free goes to the first set by name that wants it. */
+/* Fills each subject's outlook. A free name goes to the first set, by name, that wants it. In
+ * SCENE_BASE, an Application that cannot be written is left out without a fault. */
 void rehearse(const struct rehearsal *rehearsal, struct subjects *subjects);
 
 /* The same for a set that is deleted. */

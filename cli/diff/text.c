@@ -22,7 +22,7 @@ enum { NAMES_IN_HEADING = 5, LISTED_CREATIONS = 20 };
 struct page {
     struct buf *out;
     bool has_colour;
-    bool has_errors;
+    bool has_messages; /* errors and warnings too */
 };
 
 PRINTF(3, 4)
@@ -189,13 +189,16 @@ static void add_outlook(const struct page *page, const struct outlook *outlook)
         [SET_DELETED] = " IS DELETED",
     };
     CLEANUP(groups_free) struct groups groups = { 0 };
-    size_t errors = page->has_errors ? outlook->errors.count : 0;
+    size_t errors = page->has_messages ? outlook->errors.count : 0;
+    size_t warnings = page->has_messages ? outlook->warnings.count : 0;
 
-    if (outlook->effects.count + outlook->notes.count + errors == 0)
+    if (outlook->effects.count + outlook->notes.count + errors + warnings == 0)
         return;
     add_line(page, BOLD, "=== ApplicationSet %s%s", outlook->key, fates[outlook->fate]);
     for (size_t i = 0; i < errors; i++)
         add_line(page, RED, "! error: %s", outlook->errors.items[i]);
+    for (size_t i = 0; i < warnings; i++)
+        add_line(page, YELLOW, "# warning: %s", outlook->warnings.items[i]);
     for (size_t i = 0; i < outlook->notes.count; i++)
         add_line(page, YELLOW, "# note: %s", outlook->notes.items[i]);
     groups_make(&groups, outlook);
@@ -205,7 +208,7 @@ static void add_outlook(const struct page *page, const struct outlook *outlook)
 
 void text_add_outlook(struct buf *out, const struct outlook *outlook)
 {
-    add_outlook(&(struct page){ .out = out, .has_errors = true }, outlook);
+    add_outlook(&(struct page){ .out = out, .has_messages = true }, outlook);
 }
 
 void text_add_totals(struct buf *out, const struct totals *totals)

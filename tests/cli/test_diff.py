@@ -227,6 +227,11 @@ def test_a_mistake_in_usage_is_explained(arguments, message):
     assert (done.returncode, done.stdout) == (2, "") and message in done.stderr
 
 
+def test_without_a_cluster_the_error_names_the_other_way(tmp_path):
+    done = appsetd("diff", "--kubeconfig", tmp_path / "absent", EXAMPLE[2])
+    assert (done.returncode, done.stdout) == (2, "") and "hint: --base PATH" in done.stderr
+
+
 # ---- Text ----
 
 def test_the_same_change_to_500_applications_is_shown_once(files):
@@ -360,6 +365,15 @@ def test_markdown_keeps_users_text_in_code_blocks(files):
     assert output.startswith("### Applications: 1 to create, 0 to change, 1 to delete")
     assert "> [!CAUTION]" in output and "+        @mention <img src=x>\n" in output
     assert "mention" not in outside_blocks(output)
+
+
+def test_markdown_says_when_a_side_has_no_clusters_to_compare(files):
+    by_cluster = objects.appset("web", {"clusters": {}})
+    output = text("-o", "markdown", *files(by_cluster, by_cluster))
+    assert output.count("# warning: the files hold no cluster Secrets") == 1
+    assert "in the base" not in output
+    output = text("-o", "markdown", *files(by_cluster, [by_cluster, objects.cluster_secret("eu")]))
+    assert "# warning: in the base: the files hold no cluster Secrets" in output
 
 
 @pytest.mark.parametrize("sets, size, filler", [(2, 200, "x"), (60, 8, "x"), (2, 200, "`")])
