@@ -149,10 +149,16 @@ def test_a_name_conflict_is_an_error_and_stops_that_sets_deletions(files):
 
 
 def test_invalid_applications_are_errors_and_are_neither_written_nor_deleted(files):
-    found = diff(*files(fleet("a", "b"), fleet("a", "a", "c", *(f"Bad{i}" for i in range(12)))))
-    assert (found.code, found.summary["errors"]) == (2, 13)
+    found = diff(*files(fleet("a", "b"), fleet("a", "a", "c")))
+    assert found.code == 2 and "more than one row gives this name" in found.stderr
     assert (found.names("create"), found.names("delete")) == (["c"], ["b"])
+
+
+def test_names_that_the_server_would_refuse_stop_the_deletions(files):
+    found = diff(*files(fleet("a"), fleet(*(f"Bad{i}" for i in range(13)))))
+    assert (found.code, found.summary["errors"]) == (2, 13)
     assert found.sets["web"]["errors"][-1] == "and 3 more"
+    assert found.names("delete", "withheld") == ["a"]
 
 
 def test_a_set_that_fails_deletes_nothing(files):
@@ -334,8 +340,8 @@ def test_colour_is_for_terminals_without_no_color():
 def test_control_characters_never_come_out(files, form):
     odd = "\033[2J\r\x07\x7f\x9b\u202e\nforged"
     template = {"spec": {"destination": {"namespace": odd}, "info": [{"name": odd, "value": odd}]}}
-    done = appsetd("diff", "-o", form, *files(fleet("a", template=template),
-                                              fleet("b", odd, template=template)))
+    head = [fleet("b", template=template), fleet(odd, name="x")]
+    done = appsetd("diff", "-o", form, *files(fleet("a", template=template), head))
     assert "forged" in done.stdout and "forged" in done.stderr
     assert not re.search("[\0-\t\v-\x1f\x7f-\x9f\u202e]|\nforged", done.stdout + done.stderr)
     assert form != "json" or json.loads(done.stdout)["sets"][0]["applications"][0]["before"][
@@ -360,7 +366,7 @@ def outside_blocks(markdown):
 
 def test_markdown_keeps_users_text_in_code_blocks(files):
     odd = "@mention <img src=x>\n```\n`````\n[mention](y)"
-    head = [fleet("b", odd, source={"helm": {"values": odd}}), fleet("c", name=odd)]
+    head = [fleet("b", source={"helm": {"values": odd}}), fleet(odd, name="x"), fleet(name=odd)]
     output = text("-o", "markdown", *files(fleet("a"), head))
     assert output.startswith("### Applications: 1 to create, 0 to change, 1 to delete")
     assert "> [!CAUTION]" in output and "+        @mention <img src=x>\n" in output
