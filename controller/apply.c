@@ -39,6 +39,7 @@ static void note_conflicts(struct set *set, const struct plan *plan)
 
     for (size_t i = 0; i < plan->taken.count; i++) {
         live = plan->taken.items[i];
+        live->is_awaited = true;
 
         struct set *owner = live->family ? sets_find(controller, live->family->key) : NULL;
         if (owner && !set->found.name_conflict)
@@ -123,11 +124,9 @@ static void log_dry_run(struct set *set, const struct plan *plan)
 /* True if the set has been read since anything gave cause for doubt. If not, it is read now. */
 static bool confirm(struct set *set)
 {
-    if (set_is_confirmed(set))
+    if (request_ensure_confirmed(set))
         return true;
     set->needs_plan = true;
-    if (request_is_possible(set))
-        request_confirm(set);
     return false;
 }
 
@@ -139,7 +138,7 @@ static bool start_deleting(struct set *set, struct plan *plan)
     if (cleared->count + plan->budget.allowed.count == 0 || plan->unwritable.count)
         return false;
     /* The pass or the reading that is due asks for the next plan. */
-    if (set->inputs_changed || set->controller->site_is_stale || !confirm(set))
+    if (!set_view_is_current(set) || !confirm(set))
         return true;
     if (plan->budget.record) {
         set->needs_plan = true;

@@ -42,6 +42,7 @@ struct write {
     const struct target *target;
     const char *key;
     struct message message;
+    struct blob *uid; /* of the Application that the message is for; NULL for a create */
     struct kube_call *call;
     int conflicts;
 };
@@ -77,6 +78,14 @@ static bool is_put_off(struct set *set, const struct live *live)
     return true;
 }
 
+static bool may_prune(const struct set *set, const struct live *live)
+{
+    struct planner planner = set_planner(set);
+
+    return live->cleared_for_deletion && set_view_is_current(set) &&
+           plan_may_delete(&planner, live);
+}
+
 static int compose(struct write *write, struct err *err)
 {
     struct set *set = write->set;
@@ -85,6 +94,7 @@ static int compose(struct write *write, struct err *err)
     enum purpose purpose = set->batch->purpose;
 
     message_free(&write->message);
+    blob_update(&write->uid, blob_str(live ? live->uid : NULL));
     if (set->batch->is_stopped || !controller_is_synced(set->controller))
         return 0;
     if (purpose == PURPOSE_WRITE) {
@@ -99,9 +109,7 @@ static int compose(struct write *write, struct err *err)
         return 0;
     if (purpose == PURPOSE_RELEASE)
         compose_release(live, &write->message);
-    else if (!live->terminating &&
-             (purpose == PURPOSE_DELETE || (live->cleared_for_deletion && !set->inputs_changed &&
-                                            plan_may_delete(&planner, live))))
+    else if (!live->terminating && (purpose == PURPOSE_DELETE || may_prune(set, live)))
         compose_deletion(planner.site, live, &write->message);
     return 0;
 }
@@ -149,6 +157,7 @@ static bool attempt(struct write *write)
 static void write_free(struct write *write)
 {
     message_free(&write->message);
+    blob_drop(write->uid);
     free(write);
 }
 
@@ -167,14 +176,15 @@ static void on_reread(const struct kube_reply *reply, void *arg)
 {
     struct write *write = arg;
     struct store *store = &write->set->controller->store;
+    bool is_gone = kube_reply_says_gone(reply, name_of(write));
 
-    if (reply->status == 404)
-        store_forget(store, write->key);
+    if (is_gone)
+        store_forget(store, write->key, blob_str(write->uid));
     else if (reply->failure)
         note_failure(write, reply->failure);
     else
         store_take_reply(store, reply->body);
-    if ((reply->failure && reply->status != 404) || !attempt(write))
+    if ((reply->failure && !is_gone) || !attempt(write))
         end(write);
 }
 
@@ -204,9 +214,7 @@ static void take_success(struct write *write, struct str body)
     tally_add(&set->batch->tallies[verb], name_of(write));
     if (!live)
         return;
-    if (verb == VERB_DELETE &&
-        str_equal(blob_str(live->uid),
-                  json_str(json_at(write->message.body, "preconditions", "uid"))))
+    if (verb == VERB_DELETE && str_equal(blob_str(live->uid), blob_str(write->uid)))
         live->terminating = true;
     if (write->message.starts_sync)
         rollout_note_sync(live);

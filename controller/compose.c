@@ -32,11 +32,15 @@ static int add_operation(const struct desired *desired, const struct live *live,
     return 0;
 }
 
-/* A list is replaced whole, so what was carried into one from the store must still be true. */
+/* A list is replaced whole and a map may be removed whole, so what the store says of them must
+ * still be true. */
 static bool needs_version(const struct rules *rules, const struct message *message)
 {
-    return json_at(message->body, "metadata", "finalizers") ||
-           json_at(message->body, "metadata", "ownerReferences") || message->starts_sync ||
+    const json_t *metadata = json_at(message->body, "metadata");
+
+    return json_at(metadata, "finalizers") || json_at(metadata, "ownerReferences") ||
+           json_is_null(json_at(metadata, "annotations")) ||
+           json_is_null(json_at(metadata, "labels")) || message->starts_sync ||
            json_array_size(rules->ignored) > 0;
 }
 

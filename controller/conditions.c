@@ -75,7 +75,8 @@ static struct fault first_fault(const struct set *set)
         { set->write_failure_reason, set->write_failure, true },
         { set_write_error_reason(set), set->found.unwritable, true },
         { "RenderTemplateParamsError", row_failures, false },
-        { "RefreshApplicationError", set->refresh_seen ? set->request_failure : NULL, true },
+        { set->refresh_seen ? "RefreshApplicationError" : set_write_error_reason(set),
+          set->metadata_failure, true },
         { "ApplicationValidationError", set->found.invalid, true },
     };
 
@@ -149,7 +150,7 @@ json_t *conditions_of(const struct set *set)
         json_object_set(all, json_text_at(json_array_get(stored, i), "type"),
                         json_array_get(stored, i));
 
-    if (set->has_outcome && set->is_settled)
+    if (set->has_outcome && (set->is_settled || set->metadata_failure))
         put_outcome(all, set);
     put_findings(all, set);
     put_or_remove(all, "InvalidRolloutConfig", "InvalidRolloutConfig", set->rules.strategy.fault);

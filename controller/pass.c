@@ -86,6 +86,7 @@ static void take_outcome(struct set *set, struct pass *pass)
     autofree char *earlier_failure = STEAL(set->failure);
 
     batch_stop(set);
+    free(STEAL(set->metadata_failure));
     set->failure_reason = NULL;
     if (pass->roster) {
         roster_drop(set->roster);

@@ -65,23 +65,28 @@ static void restore(struct set *set)
     set->is_restored = true;
 }
 
-/* What must be in place before an Application is written. False while it is not. */
+/* False until the stored status has been taken up. */
+static bool restore_once(struct set *set)
+{
+    if (set->is_restored)
+        return true;
+    /* A standby's watch may not have shown the last leader's last write. */
+    if (set->rules.strategy.rolls && set->controller->lease && !request_ensure_confirmed(set))
+        return false;
+    restore(set);
+    return true;
+}
+
+/* Writes the stamp and the finalizer that must precede any Application. False until they are in. */
 static bool prepare(struct set *set)
 {
     const struct strategy *strategy = &set->rules.strategy;
     bool needs_stamp = set->additions == ADDITIONS_UNSTAMPED || set->additions == ADDITIONS_GONE;
     bool needs_finalizer = strategy->rolls && strategy->deletes_in_reverse &&
                            !record_has_finalizer(&set->record, RESOURCES_FINALIZER);
-    /* A standby's watch may not have shown the last leader's last write. */
-    bool needs_confirming =
-        !set->is_restored && strategy->rolls && set->controller->lease && !set_is_confirmed(set);
 
-    if (set->controller->options->dry_run ||
-        !(needs_stamp || needs_finalizer || needs_confirming)) {
-        if (!set->is_restored)
-            restore(set);
+    if (set->controller->options->dry_run || !(needs_stamp || needs_finalizer))
         return true;
-    }
     if (!request_is_possible(set))
         return false;
     if (needs_stamp) {
@@ -89,12 +94,23 @@ static bool prepare(struct set *set)
 
         request_annotate(set, ADDITIONS_ANNOTATION,
                          set->additions == ADDITIONS_GONE ? NULL : stamp);
-    } else if (needs_finalizer) {
-        request_set_finalizer(set, RESOURCES_FINALIZER, true);
     } else {
-        request_confirm(set);
+        request_set_finalizer(set, RESOURCES_FINALIZER, true);
     }
     return false;
+}
+
+/* A failure is shown before the next try, which could otherwise put it off for ever. True if the
+ * status is now being stored. */
+static bool show_failure(struct set *set)
+{
+    bool has_failure = set->write_failure || set->metadata_failure;
+    uint64_t due = MAX(set->status_due_at, MAX(set->status_not_before, set->request_not_before));
+
+    if (!has_failure || !set->has_outcome || set->batch || !set->status_due_at || clock_ms() < due)
+        return false;
+    request_store_status(set);
+    return true;
 }
 
 static void store_status(struct set *set, uint64_t due)
@@ -144,12 +160,6 @@ static void work(struct set *set)
     }
     if (!set->has_outcome)
         return;
-    /* A failure is shown before the next try, which could otherwise put it off for ever. */
-    if (set->write_failure && set->status_due_at && clock_ms() >= set->status_due_at &&
-        clock_ms() >= MAX(set->status_not_before, set->request_not_before)) {
-        request_store_status(set);
-        return;
-    }
     if (set->needs_plan)
         apply_advance(set);
     if (set->progress_saved != set->progress_made)
@@ -184,6 +194,6 @@ void reconcile(struct set *set)
     }
     set->hidden_checked_at = 0;
     pass_advance(set);
-    if (!set->request && prepare(set))
+    if (!set->request && restore_once(set) && !show_failure(set) && prepare(set))
         work(set);
 }

@@ -70,9 +70,12 @@ static void conclude(struct set *set, const struct kube_reply *reply, const char
 {
     struct controller *controller = set->controller;
 
-    free(STEAL(set->request_failure));
+    if (set->request->kind == REQUEST_METADATA && (failure || set->metadata_failure)) {
+        free(set->metadata_failure);
+        set->metadata_failure = failure ? xformat("writing the set's metadata: %s", failure) : NULL;
+        set_ask_status(set, 0);
+    }
     if (failure) {
-        set->request_failure = xstrdup(failure);
         set->request_not_before = clock_ms() + retry_pause_ms(set->failed_requests++);
         log_write(LOG_LEVEL_ERROR, set->key, "reading or writing the set: %s", failure);
     } else {
@@ -80,9 +83,7 @@ static void conclude(struct set *set, const struct kube_reply *reply, const char
     }
     request_abandon(set);
     set_wake(set);
-    if (reply->status == 404)
-        sets_remove(controller, set);
-    else if (!reply->failure)
+    if (!reply->failure)
         sets_take_reply(controller, reply->body);
 }
 
@@ -94,6 +95,10 @@ static void on_read(const struct kube_reply *reply, void *arg)
 
     request->call = NULL;
     slots_release(set->controller->slots);
+    if (kube_reply_says_gone(reply, set->name)) {
+        sets_remove(set->controller, set);
+        return;
+    }
     if (!reply->failure) {
         envelope_open(reply->body, &envelope);
         set->doubts_settled = request->doubts;
@@ -102,7 +107,7 @@ static void on_read(const struct kube_reply *reply, void *arg)
     bool was_stale = !reply->failure && (envelope.version != request->version ||
                                          !str_equal(envelope.spec, blob_str(set->record.spec)));
     const char *failure = request->failure ? request->failure : reply->failure;
-    conclude(set, reply, was_stale || reply->status == 404 ? NULL : failure);
+    conclude(set, reply, was_stale ? NULL : failure);
 }
 
 static void clear_counted(struct set *set, const json_t *counted)
@@ -219,6 +224,13 @@ static struct request *open_request(struct set *set, enum request_kind kind)
 void request_confirm(struct set *set)
 {
     open_request(set, REQUEST_CONFIRM);
+}
+
+bool request_ensure_confirmed(struct set *set)
+{
+    if (!set_is_confirmed(set) && request_is_possible(set))
+        request_confirm(set);
+    return set_is_confirmed(set);
 }
 
 void request_store_status(struct set *set)

@@ -10,6 +10,8 @@ bool request_is_possible(struct set *set);
 
 /* Reads the set, which settles the doubts that it has now. */
 void request_confirm(struct set *set);
+/* True if the set has no doubts. If it has, it is read as soon as that is possible. */
+bool request_ensure_confirmed(struct set *set);
 
 /* `value` NULL removes the annotation. */
 void request_annotate(struct set *set, const char *name, const char *value);

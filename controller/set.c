@@ -40,6 +40,15 @@ void findings_summary_free(struct findings_summary *found)
     *found = (struct findings_summary){ 0 };
 }
 
+/* Deletions that were let through but have not happened will be judged again. */
+static void revoke_clearances(struct set *set)
+{
+    struct live *live;
+
+    map_foreach(store_family(&set->controller->store, set->key), live)
+        live->cleared_for_deletion = false;
+}
+
 void set_destroy(struct set *set)
 {
     struct live *live;
@@ -48,10 +57,9 @@ void set_destroy(struct set *set)
     batch_abandon(set);
     request_abandon(set);
     set_metrics_forget(set);
-    map_foreach(store_family(&set->controller->store, set->key), live) {
+    map_foreach(store_family(&set->controller->store, set->key), live)
         free(STEAL(live->progress));
-        live->cleared_for_deletion = false;
-    }
+    revoke_clearances(set);
     timer_close(set->timer);
     record_free(&set->record);
     rules_free(&set->rules);
@@ -63,7 +71,7 @@ void set_destroy(struct set *set)
     free(set->rules_fault);
     free(set->failure);
     free(set->write_failure);
-    free(set->request_failure);
+    free(set->metadata_failure);
     free(set);
 }
 
@@ -118,6 +126,7 @@ static void read_rules(struct set *set)
 {
     json_auto_t *fields = rules_fields();
     json_auto_t *json = NULL;
+    struct deletion_limit earlier_limit = set->rules.max_deletions;
     autobuf text = { 0 };
     struct err unreadable;
     struct err err;
@@ -129,6 +138,8 @@ static void read_rules(struct set *set)
     free(STEAL(set->rules_fault));
     if (rules_read(&set->rules, json, set->controller->options, &err) < 0 || !is_readable)
         set->rules_fault = xstrdup(is_readable ? err.text : unreadable.text);
+    if (set->rules.suspended || !deletion_limit_equal(earlier_limit, set->rules.max_deletions))
+        revoke_clearances(set);
 }
 
 static void judge_additions(struct set *set)
@@ -159,6 +170,8 @@ void set_update(struct set *set, const struct envelope *envelope)
         read_rules(set);
         judge_additions(set);
         batch_stop(set);
+        free(STEAL(set->metadata_failure));
+        set->retry_at = 0;
         set->is_settled = false;
         set_ask_plan(set);
     }

@@ -76,7 +76,7 @@ struct set {
     struct request *request;
     uint64_t request_not_before;
     unsigned failed_requests;
-    char *request_failure;
+    char *metadata_failure; /* of the last write of an annotation or a finalizer */
     uint64_t status_due_at; /* 0 while the stored status is known to be right */
     uint64_t status_not_before;
     unsigned progress_made; /* counts the plans that moved the rollout on */
@@ -111,6 +111,12 @@ struct planner set_planner(const struct set *set);
 static inline bool set_is_confirmed(const struct set *set)
 {
     return set->doubts_settled == set->doubts;
+}
+
+/* False while a pass or a reading of the site is due because of a change. */
+static inline bool set_view_is_current(const struct set *set)
+{
+    return !set->inputs_changed && !set->controller->site_is_stale;
 }
 
 /* The reason of the condition when a create or an update fails. */

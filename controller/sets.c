@@ -5,7 +5,7 @@
 
 struct set *sets_find(const struct controller *controller, const char *key)
 {
-    return key ? map_get(&controller->sets, str_of(key)) : NULL;
+    return map_get(&controller->sets, str_of(key));
 }
 
 void sets_plan_all(struct controller *controller)
@@ -103,19 +103,26 @@ static uint64_t summary_delay_ms(const struct set *set)
     return 3 * SECOND_MS + 5 * store_family(&set->controller->store, set->key)->count;
 }
 
-void sets_on_application(const char *set_key, const char *key, unsigned changes, void *arg)
+void sets_on_application(struct live *live, unsigned changes, void *arg)
 {
     struct controller *controller = arg;
-    struct set *set = sets_find(controller, set_key);
+    struct set *set = live->family ? sets_find(controller, live->family->key) : NULL;
 
-    /* A batch is followed by a plan in any case, so the echo of its writes needs none. */
-    if (set && batch_is_writing(set, key))
-        return;
-    if (changes & LIVE_OWNER)
+    if (live->is_awaited && changes & LIVE_OWNED) {
+        live->is_awaited = false;
         sets_plan_contested(controller);
+    }
     if (!set)
         return;
-    set->doubts += (changes & LIVE_OWNER) != 0;
+    /* The garbage collector may be at work, on a set whose deletion the watch has yet to show. */
+    if (changes & LIVE_LEFT)
+        set->doubts++;
+    /* A batch is followed by a plan in any case, so the echo of its writes needs none. */
+    if (batch_is_writing(set, live->key))
+        return;
+    /* Whoever gave it this owner may know of a newer set. */
+    if (changes & LIVE_OWNER)
+        set->doubts++;
     if (changes & LIVE_OWNED || set->rules.strategy.rolls)
         set_ask_plan(set);
     else if (changes & LIVE_SUMMARY)

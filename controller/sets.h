@@ -4,7 +4,7 @@
 
 /* A watch_fn for ApplicationSets, and a store_fn. Their `arg` is the controller. */
 void sets_on_event(enum watch_event event, struct str text, void *arg);
-void sets_on_application(const char *set, const char *key, unsigned changes, void *arg);
+void sets_on_application(struct live *live, unsigned changes, void *arg);
 
 /* Takes the server's reply about a set that is known. If that set was replaced, it is destroyed. */
 void sets_take_reply(struct controller *controller, struct str text);

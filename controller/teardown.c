@@ -67,11 +67,9 @@ void teardown_advance(struct set *set)
         batch_release(set, lives, count);
     } else if (next && next->terminating) {
         wait_for(set, next);
-    } else if (next && set_is_confirmed(set)) {
-        batch_delete(set, &next, 1);
     } else if (next) {
-        if (request_is_possible(set))
-            request_confirm(set);
+        if (request_ensure_confirmed(set))
+            batch_delete(set, &next, 1);
     } else if (record_has_finalizer(&set->record, RESOURCES_FINALIZER) &&
                request_is_possible(set)) {
         request_set_finalizer(set, RESOURCES_FINALIZER, false);

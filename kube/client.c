@@ -304,6 +304,12 @@ void kube_guard_writes(struct kube *kube, bool (*allowed)(void *arg), void *arg)
     kube->guard_arg = arg;
 }
 
+bool kube_reply_says_gone(const struct kube_reply *reply, const char *name)
+{
+    return reply->status == 404 &&
+           str_is(json_scan_unquote(json_scan_at(reply->body, "details", "name")), name);
+}
+
 char *kube_status_message(struct str status, const char *otherwise)
 {
     json_auto_t *message = NULL;

@@ -51,5 +51,9 @@ void kube_cancel(struct kube_call *call);
 /* `allowed` is asked just before each attempt at anything but a GET; false fails the call. */
 void kube_guard_writes(struct kube *kube, bool (*allowed)(void *arg), void *arg);
 
+/* Whether the reply says that the object of this name does not exist. Any other 404 may come from
+ * a proxy, or from a server that is still starting. */
+bool kube_reply_says_gone(const struct kube_reply *reply, const char *name);
+
 /* The message of a Status object, or else `otherwise`, for the caller to free. */
 char *kube_status_message(struct str status, const char *otherwise);

@@ -11,6 +11,11 @@ struct deletion_limit {
 /* "5", "20%" or "5,20%". NULL and "" are no limit. */
 int deletion_limit_parse(const char *text, struct deletion_limit *out, struct err *err);
 
+static inline bool deletion_limit_equal(struct deletion_limit a, struct deletion_limit b)
+{
+    return a.is_set == b.is_set && a.count == b.count && a.percent == b.percent;
+}
+
 struct lives {
     struct live **items;
     size_t count;

@@ -244,9 +244,11 @@ unsigned live_update(struct live *live, const struct envelope *envelope, bool wi
 
     write_owned_metadata(&metadata, envelope->annotations, envelope->finalizers, envelope->labels);
     if (blob_update(&live->metadata, buf_str(&metadata))) {
-        struct str suspend = json_scan_at(envelope->annotations, SUSPEND_ANNOTATION);
+        struct str suspend =
+            json_scan_unquote(json_scan_at(envelope->annotations, SUSPEND_ANNOTATION));
 
-        live->suspended = str_equal_fold(suspend, STR("\"true\""));
+        /* A guard with a mistyped value must not be taken for no guard. */
+        live->suspended = suspend.len && !str_equal_fold(suspend, STR("false"));
         changes |= LIVE_OWNED;
     }
     if (blob_update(&live->spec, envelope->spec))

@@ -52,6 +52,7 @@ struct live {
     uint64_t repaired_at;
     struct progress *progress; /* one allocation; NULL outside a rollout */
     struct blob *rival;        /* the key of another set that wants this name */
+    bool is_awaited;           /* a set that wants this name waits for it to change or go */
 
     const char *name;
     char key[]; /* "namespace/name" */
@@ -61,7 +62,8 @@ enum live_change {
     LIVE_OWNED = 1,   /* spec, metadata, owners, or it began to terminate */
     LIVE_OWNER = 2,   /* it appeared, went, or has another controller */
     LIVE_SUMMARY = 4, /* sync or health */
-    LIVE_REPORT = 8,
+    LIVE_REPORT = 8,  /* what rollouts read */
+    LIVE_LEFT = 16,   /* it is leaving its family, or the store */
 };
 
 struct live *live_create(const struct envelope *envelope);

@@ -127,6 +127,9 @@ int plan_validate(const struct planner *planner, size_t index, struct err *err)
     const struct roster *roster = planner->roster;
     const struct desired *desired = roster->items[index];
 
+    /* Whatever else is wrong, this is left to count as a failed create, which stops deletions. */
+    if (application_check_name(str_of(desired->name), err) < 0)
+        return 0;
     if (index + 1 < roster->count && strcmp(desired->name, roster->items[index + 1]->name) == 0)
         return err_set(err, "more than one row gives this name");
     if (site_check_project(planner->site, desired->project, err) < 0)
@@ -163,9 +166,8 @@ static struct finding examine(const struct planner *planner, size_t index, struc
                                false };
     struct err err;
 
-    if (finding.live) {
+    if (finding.live)
         finding.live->plan_mark = planner->store->plans;
-    }
     if (finding.live && live_belongs_to(finding.live, planner->rules->key)) {
         finding.live->cleared_for_deletion = false;
         if (!planner->rules->strategy.rolls)
@@ -179,7 +181,8 @@ static struct finding examine(const struct planner *planner, size_t index, struc
     finding.action = action_for(planner, desired, finding.live, &err);
     if (finding.action == ACTION_TAKEN || finding.action == ACTION_FAULT)
         faults_add(&plan->unwritable, desired->name, err.text);
-    if (finding.action == ACTION_TAKEN)
+    if (finding.live && finding.action != ACTION_UPDATE &&
+        !live_belongs_to(finding.live, planner->rules->key))
         VECTOR_PUSH(&plan->taken, finding.live);
     return finding;
 }

@@ -48,8 +48,8 @@ struct plan {
     size_t withheld; /* writes and deletions that a policy, a suspension or a failed row stops */
     bool adopts;
     struct faults invalid;    /* neither written nor deleted */
-    struct faults unwritable; /* ACTION_TAKEN and ACTION_FAULT */
-    struct lives taken;
+    struct faults unwritable; /* ACTION_TAKEN, ACTION_FAULT, and names that Kubernetes refuses */
+    struct lives taken;       /* wanted, but not the set's and not to be adopted */
     struct rollout_outcome rollout;
 };
 

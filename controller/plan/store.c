@@ -22,10 +22,10 @@ struct live **store_family_sorted(const struct store *store, const char *set)
     return lives;
 }
 
-static void tell(const struct store *store, const struct live *live, unsigned changes)
+static void tell(const struct store *store, struct live *live, unsigned changes)
 {
     if (store->on_change && changes)
-        store->on_change(live->family ? live->family->key : NULL, live->key, changes, store->arg);
+        store->on_change(live, changes, store->arg);
 }
 
 static void leave_family(struct store *store, struct live *live)
@@ -66,7 +66,7 @@ static void follow_controller(struct store *store, struct live *live)
     if (live_belongs_to(live, buf_text(&key)))
         return;
     if (live->family)
-        tell(store, live, LIVE_OWNED | LIVE_OWNER);
+        tell(store, live, LIVE_OWNED | LIVE_OWNER | LIVE_LEFT);
     leave_family(store, live);
     if (set_name.len)
         join_family(store, live, buf_str(&key));
@@ -75,7 +75,7 @@ static void follow_controller(struct store *store, struct live *live)
 static void drop(struct store *store, struct live *live)
 {
     map_remove(&store->applications, str_of(live->key));
-    tell(store, live, LIVE_OWNED | LIVE_OWNER);
+    tell(store, live, LIVE_OWNED | LIVE_OWNER | LIVE_LEFT);
     leave_family(store, live);
     live_free(live);
 }
@@ -174,11 +174,11 @@ uint64_t store_take_reply(struct store *store, struct str text)
     return envelope.version;
 }
 
-void store_forget(struct store *store, const char *key)
+void store_forget(struct store *store, const char *key, struct str uid)
 {
     struct live *live = store_get(store, key);
 
-    if (live)
+    if (live && str_equal(blob_str(live->uid), uid))
         drop(store, live);
 }
 

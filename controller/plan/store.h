@@ -10,9 +10,9 @@ struct family {
     char key[];         /* the set's "namespace/name" */
 };
 
-/* Told of a change to the Application `key`, once for each set that controls or controlled it, or
- * with a NULL `set`. `changes` is a union of enum live_change. It must not change the store. */
-typedef void store_fn(const char *set, const char *key, unsigned changes, void *arg);
+/* Told of a change to an Application: once in the family that it leaves, if any, and once as it is
+ * then. `changes` is a union of enum live_change. It may change notes, but not the store. */
+typedef void store_fn(struct live *live, unsigned changes, void *arg);
 
 /* Zero is empty; set the first three members before use. */
 struct store {
@@ -35,8 +35,8 @@ void store_on_event(enum watch_event event, struct str text, void *arg);
 /* Takes the server's reply to a request, which may be ahead of the watch or behind it. Returns the
  * version that the reply holds. */
 uint64_t store_take_reply(struct store *store, struct str text);
-/* The server says that there is no such Application. */
-void store_forget(struct store *store, const char *key);
+/* The server says that the Application with this uid is gone. A later namesake stays. */
+void store_forget(struct store *store, const char *key, struct str uid);
 
 /* NULL if there is none. */
 struct live *store_get(const struct store *store, const char *key);

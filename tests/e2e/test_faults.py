@@ -5,6 +5,7 @@ import pytest
 
 from harness import objects, wait
 from harness.relay import CUT, EXPIRED, LOST, Relay, Wire
+from harness.sets import annotate, set_rows
 
 NAMES = ["a", "b", "c", "d", "e"]
 
@@ -157,3 +158,53 @@ def test_random_faults_end_in_agreement(ns, fleet, relay, start_behind):
     assert all(last[name]["metadata"]["uid"] == first[name]["metadata"]["uid"]
                for name in NAMES[:-1])
     assert len(relay.faults()) >= 3
+
+
+def test_a_404_that_names_no_object_forgets_nothing(ns, relay, start_behind):
+    start_behind(relay)
+    ns.create(objects.appset("web", objects.list_generator("a", "b")))
+    ns.wait_for_condition("web", "ResourcesUpToDate")
+    relay.fail(404, "get", "applicationsets", times=1)
+    relay.fail(404, "delete get", "applications", times=2)
+    set_rows(ns, "web", "a")
+    ns.wait_for_apps("a")
+    assert relay.faults() == [404] * 3
+
+
+def test_a_limit_that_is_set_during_deletions_holds_the_rest(ns, relay, start_behind):
+    start_behind(relay)
+    ns.create(objects.appset("web", objects.list_generator(*NAMES)))
+    ns.wait_for_apps(*NAMES)
+    relay.fail(500, "delete", "applications")
+    set_rows(ns, "web")
+    ns.wait_for_condition("web", "ErrorOccurred", message="delete: the relay gives 500")
+    annotate(ns, "web", "max-deletions", "1")
+    ns.wait_for_condition("web", "DeletionsHeld", message="of 5 Applications")
+
+
+def test_a_count_of_deletions_that_cannot_be_stored_is_reported(ns, relay, start_behind):
+    controller = start_behind(relay, "--max-deletions=1")
+    ns.create(objects.appset("web", objects.list_generator("a", "b")))
+    ns.wait_for_apps("a", "b")
+    relay.fail(403, "patch", "applicationsets")
+    set_rows(ns, "web", "a")
+    ns.wait_for_condition("web", "ErrorOccurred", message="the relay gives 403")
+    assert [w.verb for w in controller.writes("applications")] == ["create", "create"]
+    relay.heal()
+    ns.wait_for_apps("a")
+    ns.wait_for_condition("web", "ErrorOccurred", "False")
+
+
+def test_a_stale_store_does_not_erase_a_new_annotation(ns, relay, start_behind):
+    def suspend_first(seen):
+        annotate(ns, "a", "suspend", "true", "Application")
+        return False
+
+    start_behind(relay)
+    ns.create(objects.appset("web", objects.list_generator("a"),
+                             template={"metadata": {"annotations": {"old": "yes"}}}))
+    ns.wait_for_apps("a")
+    relay.fail(500, "patch", "applications", when=suspend_first)
+    ns.patch("ApplicationSet", "web", {"spec": {"template": {"metadata": {"annotations": None}}}})
+    ns.wait_for_condition("web", "ResourcesUpToDate", message="left alone")
+    assert ns.apps()["a"]["metadata"]["annotations"] == {"old": "yes", "appsetd/suspend": "true"}

@@ -4,7 +4,7 @@ import pytest
 from harness import objects, wait
 from harness.namespace import Namespace
 from harness.objects import appset, list_generator
-from harness.sets import FINALIZER, set_rows, settle
+from harness.sets import FINALIZER, annotate, set_rows, settle
 
 
 def paths(ns):
@@ -150,6 +150,30 @@ def test_two_sets_that_want_one_name_both_say_so(ns, controller):
     set_rows(ns, "second", "b")
     for name in ("first", "second"):
         wait.until(lambda name=name: "NameConflict" not in ns.conditions(name))
+
+
+def test_applications_move_from_one_set_to_another(ns, controller):
+    for name in "abcdef":
+        for set_name in ("first", "second"):
+            ns.apply(appset(set_name, list_generator(name),
+                            syncPolicy={"preserveResourcesOnDeletion": True}))
+            ns.wait_for_apps(name)
+        ns.wait_for_condition("second", "NameConflict", message=f'"{name}"')
+        set_rows(ns, "first")
+        wait.until(lambda name=name: [
+            o["name"] for app in ns.apps().values() if app["metadata"]["name"] == name
+            for o in app["metadata"]["ownerReferences"]] == ["second"])
+        set_rows(ns, "second")
+        ns.wait_for_apps()
+
+
+def test_a_suspended_application_is_adopted_when_it_is_let_go(ns, controller):
+    ns.create(objects.application("a", annotations={"appsetd/suspend": "true"},
+                                  source={"path": "theirs"}))
+    ns.create(appset("web", list_generator("a")))
+    ns.wait_for_condition("web", "ResourcesUpToDate", message="left alone")
+    annotate(ns, "a", "suspend", None, "Application")
+    wait.until_equal(lambda: paths(ns), {"a": "app"})
 
 
 def delete_set(ns, cascade):

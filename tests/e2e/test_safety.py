@@ -122,6 +122,24 @@ def test_a_mistyped_guard_stops_the_set(ns, controller, key, value):
     assert len(ns.apps()) == 10
 
 
+def test_a_typo_that_gives_every_row_one_bad_name_deletes_nothing(ns, controller):
+    start_set(ns)
+    ns.patch("ApplicationSet", "web", {"spec": {"template": {"metadata": {"name": "{{.nmae}}"}}}})
+    condition = ns.wait_for_condition("web", "ErrorOccurred", message="is not valid")
+    controller.wait_until_quiet()
+    assert len(ns.apps()) == 10
+    assert condition["reason"] == "UpdateApplicationError"
+
+
+def test_a_mistyped_suspension_of_an_application_protects_it(ns, controller):
+    start_set(ns)
+    annotate(ns, NAMES[0], "suspend", "yes", "Application")
+    set_rows(ns, "web")
+    ns.wait_for_apps(NAMES[0])
+    settle(ns, controller, "web")
+    assert list(ns.apps()) == NAMES[:1]
+
+
 def test_a_suspended_set_or_application_is_not_written(ns, controller):
     ns.create(appset("web", list_generator("a", "b", "c")))
     ns.wait_for_apps("a", "b", "c")

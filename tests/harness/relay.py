@@ -25,7 +25,7 @@ LOST = "lost"  # The server does what was asked, and no reply arrives.
 SILENCE = "silence"  # The request goes nowhere, and the connection stays open.
 EXPIRED = "expired"  # A watch gets 410 as an event.
 
-REASONS = {401: "Unauthorized", 403: "Forbidden", 409: "Conflict", 410: "Expired",
+REASONS = {401: "Unauthorized", 403: "Forbidden", 404: "NotFound", 409: "Conflict", 410: "Expired",
            429: "TooManyRequests", 500: "InternalError", 503: "ServiceUnavailable"}
 VERBS = {"POST": "create", "PUT": "update", "PATCH": "patch", "DELETE": "delete"}
 RESOURCE_PATH = re.compile(
