@@ -130,7 +130,7 @@ static void add_deletion(const struct part *part, const struct live *live, enum 
     const struct effect *added =
         forecast_add_effect(part->rehearsal->forecast, part->outlook, effect, change.before, NULL);
     if (state == EFFECT_PLANNED)
-        store_forget(part->rehearsal->store, added->key);
+        store_forget(part->rehearsal->store, added->key, blob_str(live->uid));
 }
 
 /* `live` outlasts its set, and another may take it over. */
