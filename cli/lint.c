@@ -96,6 +96,8 @@ static enum exit_code lint(struct settings *settings)
     if (documents_load(&run.documents, settings->arguments, settings->kube.namespace, &err) < 0 ||
         preview_open(settings, &run.documents, &run.linter.preview, &err) < 0)
         return command_failed(&err);
+    if (run.documents.sets.count == 0 && !run.has_unreadable_file)
+        report(SEVERITY_WARNING, NULL, 0, "the input holds no ApplicationSet");
 
     preview_stay_offline(run.linter.preview);
     for (size_t i = 0; i < run.documents.sets.count; i++)

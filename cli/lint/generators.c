@@ -10,12 +10,12 @@
 #include "support/regex.h"
 #include "template/application/shape.h"
 
-/* Where in the tree of generators an item stands. */
+/* Where in the tree of generators an item stands. Each outline is NULL if no matrix renders it. */
 struct position {
     bool is_child;
-    const json_t *around; /* the parent's `earlier`: a matrix leaves its own children's selectors */
-    const json_t *earlier;     /* the outline of what a matrix renders it with, or NULL */
-    const json_t *all_earlier; /* the same with every matrix around it: what `values` can use */
+    const json_t *earlier;     /* of the rows that its generator is rendered with */
+    const json_t *all_earlier; /* of those of every matrix around it: what `values` can use */
+    const json_t *around;      /* its parent's `earlier`, which alone reaches its post selector */
 };
 
 static json_t *new_outline(struct review *review, const json_t *first, const json_t *second)
@@ -112,6 +112,7 @@ static void outline_list_rows(struct review *review, struct spot spec, json_t *o
         json_pack("{s{sO*sO*}}", "list", "elements", json_at(spec.json, "elements"), "elementsYaml",
                   is_templated ? NULL : json_at(spec.json, "elementsYaml"));
     autotrial trial = { 0 };
+    autorows rows = { 0 };
     struct err err;
     size_t count = 0;
 
@@ -120,9 +121,8 @@ static void outline_list_rows(struct review *review, struct spot spec, json_t *o
     else if (str_has_prefix(str_of(err.text), STR("list: ")))
         review_relay(review, SEVERITY_ERROR, spec, CHECK_BAD_VALUE, err.text + strlen("list: "));
     for (size_t i = 0; i < count; i++)
-        outline_add_row(outline, review->dialect.go, expansion_row(trial.expansion, i));
-    for (size_t i = 0; i < count; i++)
-        outline_mark_gaps(outline, expansion_row(trial.expansion, i));
+        VECTOR_PUSH(&rows, expansion_row(trial.expansion, i));
+    outline_add_rows(outline, review->dialect.go, &rows);
     if (count == 0 || is_templated)
         outline_open(outline);
 }

@@ -133,7 +133,7 @@ static void add_value(json_t *object, struct str key, struct value value)
         json_object_setn_new_nocheck(object, key.ptr, key.len, json_real(value.real));
 }
 
-void outline_add_row(json_t *outline, bool go, struct value row)
+static void add_row(json_t *outline, bool go, struct value row)
 {
     for (size_t i = 0; i < row.map->count; i++) {
         struct value_entry entry = row.map->entries[i];
@@ -141,25 +141,40 @@ void outline_add_row(json_t *outline, bool go, struct value row)
         if (is_template(entry.key))
             outline_open(outline);
         else if (go && entry.value.kind == VALUE_MAP)
-            outline_add_row(add_branch(outline, entry.key), go, entry.value);
+            add_row(add_branch(outline, entry.key), go, entry.value);
         else
             add_value(outline, entry.key, entry.value);
     }
 }
 
-void outline_mark_gaps(json_t *outline, struct value row)
+/* A key is given up at the first row that lacks it, so the work is bounded by the rows' size. */
+static void mark_gaps(json_t *outline, const struct rows *rows)
 {
     const char *key;
     json_t *known;
 
     json_members(outline, key, known) {
-        struct value value = value_get(row, str_of(key));
+        autorows members = { 0 };
 
-        if (json_is_object(known) && value.kind == VALUE_MAP)
-            outline_mark_gaps(known, value);
-        else if (!json_is_object(known) && value_is_absent(value))
+        while (members.count < rows->count) {
+            struct value member = value_get(rows->items[members.count], str_of(key));
+
+            if (value_is_absent(member))
+                break;
+            VECTOR_PUSH(&members, member);
+        }
+        if (json_is_object(known))
+            mark_gaps(known, &members);
+        else if (members.count < rows->count)
             json_object_set_new_nocheck(outline, key, json_false());
     }
+}
+
+void outline_add_rows(json_t *outline, bool go, const struct rows *rows)
+{
+    for (size_t i = 0; i < rows->count; i++)
+        add_row(outline, go, rows->items[i]);
+    mark_gaps(outline, rows);
 }
 
 void outline_add_outline(json_t *outline, const json_t *other)

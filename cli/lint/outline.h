@@ -4,7 +4,7 @@
  * ends in * stands for all keys that start so. A leaf says nothing of what is under it. It is false
  * if some element of a list lacks it, the largest number that one has for it, or else true. */
 #pragma once
-#include "template/go/value.h"
+#include "generators/generator.h"
 
 /* For rows that may hold anything. */
 void outline_open(json_t *outline);
@@ -12,9 +12,8 @@ void outline_open(json_t *outline);
 void outline_add_generator(json_t *outline, bool go, const char *kind, const json_t *spec);
 /* Adds the names of the generator's `values`. */
 void outline_add_values(json_t *outline, bool go, const json_t *spec);
-void outline_add_row(json_t *outline, bool go, struct value row);
-/* Marks the leaves that a row which has been added lacks. */
-void outline_mark_gaps(json_t *outline, struct value row);
+/* For the rows of a list, and an outline that is still empty. */
+void outline_add_rows(json_t *outline, bool go, const struct rows *rows);
 void outline_add_outline(json_t *outline, const json_t *other);
 
 /* How far a chain of names leads. */

@@ -74,6 +74,11 @@ def test_exit_codes(arguments, code, complaint):
     assert done.returncode == code and complaint in done.stderr
 
 
+def test_an_empty_file_is_not_passed_in_silence():
+    done = lint("-o", "json", "-", input="")
+    assert (done.returncode, done.stdout) == (0, "[]\n") and "no ApplicationSet" in done.stderr
+
+
 def test_a_file_that_does_not_parse_is_located_and_the_others_are_checked(tmp_path):
     (tmp_path / "a.yaml").write_text("kind: ApplicationSet\nspec:\n\tgenerators: []\n")
     (tmp_path / "b.yaml").write_text(TYPO)
@@ -82,6 +87,14 @@ def test_a_file_that_does_not_parse_is_located_and_the_others_are_checked(tmp_pa
     assert done.returncode == 2
     assert re.findall(r"^\S+ \w+", done.stdout, re.MULTILINE) == [
         "./a.yaml:3:1: error", "./b.yaml:7:52: warning"]
+
+
+def test_places_hold_throughout_a_long_file():
+    text = "---\n".join(TYPO.replace("web", f"web{i:02}") for i in range(40))
+    found = json.loads(lint("-o", "json", "-", input=text).stdout)
+
+    assert [(f["line"], f["column"], f["source"]) for f in found] == [
+        (line, 54, text.splitlines()[line - 1]) for line in range(7, 40 * 9, 9)]
 
 
 def test_no_line_of_a_secret_is_quoted():
