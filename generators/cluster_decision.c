@@ -159,16 +159,14 @@ static int add_decision(const struct decider *decider, const json_t *decision, s
     return rows_add(gen, row, out, err);
 }
 
-/* A resource with no list has not been decided yet, which is not a decision for no cluster. */
-static int add_resource(const struct decider *decider, const json_t *resource, struct rows *out,
+static int add_resource(const struct decider *decider, const json_t *decisions, struct rows *out,
                         struct err *err)
 {
     const char *list_key = decider->type.list_key;
-    const json_t *decisions = json_at(resource, "status", list_key);
 
     if (!json_is_array(decisions))
         return err_set(err, "status.%s: expected a list, found %s", list_key,
-                       decisions ? json_type_name(decisions) : "nothing");
+                       json_type_name(decisions));
     for (size_t i = 0; i < json_array_size(decisions); i++) {
         const json_t *decision = json_array_get(decisions, i);
 
@@ -178,6 +176,35 @@ static int add_resource(const struct decider *decider, const json_t *resource, s
         if (add_decision(decider, decision, out, err) < 0)
             return -1;
     }
+    return 0;
+}
+
+/* A resource with no list has not been decided yet. If none has, that is no decision for no
+ * cluster. */
+static int add_resources(const struct decider *decider, const json_t *resources, struct rows *out,
+                         struct err *err)
+{
+    const struct duck_type *type = &decider->type;
+    bool decided = false;
+
+    for (size_t i = 0; i < json_array_size(resources); i++) {
+        const json_t *resource = json_array_get(resources, i);
+        const json_t *decisions = json_at(resource, "status", type->list_key);
+        const char *name = json_text_at(resource, "name");
+
+        if (!decisions || json_is_null(decisions)) {
+            warnings_add(decider->gen->dialect->warnings,
+                         "%s/%s has no status.%s yet, so it gives no rows", type->resource, name,
+                         type->list_key);
+            continue;
+        }
+        decided = true;
+        if (add_resource(decider, decisions, out, err) < 0)
+            return err_wrap(err, "%s/%s", type->resource, name);
+    }
+    if (!decided)
+        return err_set(err, "none of the %s that match has status.%s yet", type->resource,
+                       type->list_key);
     return 0;
 }
 
@@ -194,11 +221,5 @@ int cluster_decision_generate(struct generation *gen, const json_t *spec, struct
         list_resources(gen, spec, &decider.type, &resources, err) < 0 || !decider.secrets)
         return -1;
 
-    for (size_t i = 0; i < json_array_size(resources); i++) {
-        const json_t *resource = json_array_get(resources, i);
-
-        if (add_resource(&decider, resource, out, err) < 0)
-            return err_wrap(err, "%s/%s", decider.type.resource, json_text_at(resource, "name"));
-    }
-    return 0;
+    return add_resources(&decider, resources, out, err);
 }

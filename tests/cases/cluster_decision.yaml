@@ -79,11 +79,28 @@
   generators: *by-name
   error: "ConfigMap placements: matchKey must give the field"
 
-- name: a resource that has no status yet is an error
+- name: it is an error if no resource has a status yet
   differs: the reference gives no rows, which deletes the Applications
   objects: [*placements, {<<: *placement, status: {}}]
   generators: *by-name
-  error: "placements/a: status.decisions: expected a list, found nothing"
+  error: "none of the placements that match has status.decisions yet"
+
+- name: a resource that has no status yet does not hold up the others
+  clusters: *fleet
+  objects:
+    - *placements
+    - {<<: *placement, status: null}
+    - {<<: *placement, metadata: {name: b, labels: {app: web}}, status: {decisions: [{target: us}]}}
+    - {<<: *placement, metadata: {name: c, labels: {app: web}}, status: {conditions: []}}
+  generators:
+    - clusterDecisionResource: {configMapRef: placements, labelSelector: {matchLabels: {app: web}}}
+  want: [{name: us, server: "https://us.example.com", target: us}]
+  warnings: [placements/a has no status.decisions yet, placements/c has no status.decisions yet]
+
+- name: decisions that are no list are an error
+  objects: [*placements, {<<: *placement, status: {decisions: us}}]
+  generators: *by-name
+  error: "placements/a: status.decisions: expected a list, found a string"
 
 - name: a decision that is no object is located
   differs: the reference panics, which also fails the pass
