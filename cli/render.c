@@ -111,8 +111,6 @@ static int print_params(const struct document *set, const struct expansion *expa
 
 static int check_place(const struct site *site, const json_t *spec, struct err *err)
 {
-    if (!site->is_known)
-        return 0;
     if (site_check_project(site, json_text_at(spec, "project"), err) < 0 ||
         site_find_destination(site, json_text_at(spec, "destination", "server"),
                               json_text_at(spec, "destination", "name"), err) != DESTINATION_FOUND)

@@ -197,3 +197,15 @@
         helm: {valueFiles: [&big '{{ repeat 7000 (repeat 1000 "x") }}', *big, *big, *big, *big,
                             *big, *big, *big, *big, *big]}
   error: ["template.spec.source.helm.valueFiles[", "the output is larger than"]
+
+- name: an empty project is a fault even with no cluster to ask
+  template: {spec: {project: ""}}
+  error: "row 1 (name=app): spec.project: is empty"
+
+- name: a destination cannot have both a name and a server
+  template: {spec: {destination: {name: eu, server: "https://eu.example.com"}}}
+  error: "spec.destination: needs one of name and server, but has both"
+
+- name: a destination needs a name or a server
+  template: {spec: {destination: {server: ""}}}
+  error: "spec.destination: needs one of name and server, but has neither"
