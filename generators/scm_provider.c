@@ -108,21 +108,6 @@ static int may_pass(struct search *search, const struct candidate *candidate, st
     return passes == 1 ? passes_class(search, CLASS_BRANCH, candidate, err) : passes;
 }
 
-static void print_uuid(struct buf *out, struct value self)
-{
-    buf_add_text(out, self.object.data);
-}
-
-static int write_uuid(struct buf *out, struct value self, struct err *err UNUSED)
-{
-    json_write_string(out, str_of(self.object.data));
-    return 0;
-}
-
-static const struct value_class uuid_class = {
-    .name = "uuid.UUID", .kind = "array", .print = print_uuid, .write_json = write_uuid
-};
-
 static struct value repo_id(struct scm *scm, const json_t *repo)
 {
     const json_t *id = json_at(repo, "id");
@@ -132,11 +117,9 @@ static struct value repo_id(struct scm *scm, const json_t *repo)
         return value_int64(json_integer_value(id));
     if (type == ID_INT)
         return value_int(json_integer_value(id));
-
-    struct str text = arena_copy(scm->gen->arena, json_str(id));
     if (type == ID_STRING)
-        return value_string(text);
-    return (struct value){ .kind = VALUE_OBJECT, .object = { &uuid_class, text.ptr } };
+        return value_string_copy(scm->gen->arena, json_str(id));
+    return value_uuid(scm->gen->arena, json_str(id));
 }
 
 static void put_repo(struct search *search, struct value row, const json_t *repo)

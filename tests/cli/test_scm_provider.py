@@ -52,6 +52,12 @@ def test_parameters(serve, kind, repository_id, labels, ssh, https):
     assert legacy[0]["url"] == https
 
 
+def test_the_id_of_an_azure_repository_has_the_string_method_of_a_uuid(serve):
+    server = serve(AzureDevOps(Repo("shop", id=1)))
+    found = rows(server, scm_provider(server, values={"id": "{{ .repository_id.String | upper }}"}))
+    assert column(found, "values") == [{"id": UUID}]
+
+
 @every_provider
 def test_every_page_of_repositories_and_branches_is_read(serve, kind):
     branches = {f"b{n}": [] for n in range(205)}
