@@ -22,7 +22,18 @@ static int read_secret(struct generation *gen, const json_t *ref, struct str *ou
                        gen->set_namespace, name);
     if (!json_at(secret, "data", key))
         return err_set(err, "Secret %s/%s has no key \"%s\"", gen->set_namespace, name, key);
-    *out = json_str(json_at(secret, "data", key));
+
+    /* A request with no token may well succeed, and then lists only what is public. */
+    struct str value = json_str(json_at(secret, "data", key));
+    if (value.len == 0)
+        warnings_add(gen->dialect->warnings,
+                     "Secret %s/%s: \"%s\" is empty, and with no token a provider shows only what "
+                     "is public",
+                     gen->set_namespace, name, key);
+    else if (str_trim(value).len == 0)
+        return err_set(err, "Secret %s/%s: \"%s\" holds only white space", gen->set_namespace, name,
+                       key);
+    *out = value;
     return 0;
 }
 
@@ -43,7 +54,11 @@ int access_token(struct scm *scm, const char *prefix, const char *variable, stru
 
     if (access_secret(scm, scm->spec, "tokenRef", &token, err) < 0)
         return -1;
-    connection_set_token(scm->connection, prefix, token.len > 0 ? token : str_of(getenv(variable)));
+    if (token.len == 0)
+        token = str_of(getenv(variable));
+    if (token.len > 0 && str_trim(token).len == 0)
+        return err_set(err, "%s holds only white space", variable);
+    connection_set_token(scm->connection, prefix, token);
     return 0;
 }
 
@@ -56,6 +71,8 @@ int access_bearer_or_basic(struct scm *scm, struct err *err)
     if (json_is_object(bearer)) {
         if (access_secret(scm, bearer, "tokenRef", &secret, err) < 0)
             return err_wrap(err, "bearerToken");
+        if (secret.len == 0 && !scm->for_pulls)
+            return err_set(err, "bearerToken: the token is empty");
         connection_set_token(scm->connection, "Authorization: Bearer ", secret);
     } else if (json_is_object(basic)) {
         if (access_secret(scm, basic, "passwordRef", &secret, err) < 0)

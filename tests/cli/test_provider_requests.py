@@ -126,6 +126,25 @@ def test_a_token_cannot_add_a_header(serve):
     assert not server.requests
 
 
+@pytest.mark.parametrize("kind, block, token, env, message", [
+    (GitHub, {}, "\n", {}, 'argocd/scm: "token" holds only white space'),
+    (GitLab, {"tokenRef": None}, "", {"GITLAB_TOKEN": "\n"}, "GITLAB_TOKEN holds only white space"),
+    (BitbucketServer, {"bearerToken": {"tokenRef": samples.TOKEN_REF}}, "", {},
+     "bearerToken: the token is empty"),
+])
+def test_a_blank_token_does_not_list_only_what_is_public(serve, kind, block, token, env, message):
+    server = serve(kind())
+    assert message in failure(server, scm_provider(server, block), env=env,
+                              secret=samples.token_secret(token))
+    assert not server.requests
+
+
+def test_an_empty_token_is_named_in_a_warning(serve):
+    server = serve(GitLab())
+    assert 'warning: argocd/preview: Secret argocd/scm: "token" is empty' in failure(
+        server, scm_provider(server), secret=samples.token_secret(""))
+
+
 def test_a_short_retry_after_is_waited_out(serve):
     server, times = serve(with_pulls(GitLab, 1)), []
     refusal = Reply(b"Retry later", 429, {"Retry-After": 1})
