@@ -111,7 +111,7 @@ static int has_path(struct scm *scm, const json_t *repo, const json_t *branch, c
                     struct err *err)
 {
     struct scm_request *request = REQUEST(NULL, "/repos/{}/{}/contents/{/}?ref={}",
-                                          OWNER_AND_NAME(repo), path, json_text_at(branch, "name"));
+                                          OWNER_AND_NAME(repo), path, json_text_at(branch, "sha"));
 
     request->version = json_text_at(branch, "sha");
     return scm_exists(scm, request, err);

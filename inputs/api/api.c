@@ -54,6 +54,16 @@ static void on_read(const struct pager_result *result, void *arg)
     }
 }
 
+/* Whether the last answer stands without asking. Asking again for what was found could only bring
+ * a false 404, which would then be believed for hours. */
+static bool is_settled(const struct input *input, const struct poll *poll)
+{
+    if (!query_unpack(input_request(input)).version)
+        return false;
+    return json_is_true(poll->delivered) ||
+           (json_is_null(poll->delivered) && clock_ms() < poll->delivered_at + ABSENCE_LIFE_MS);
+}
+
 static void fetch(struct input *input)
 {
     struct poll *poll = input_state(input);
@@ -63,9 +73,8 @@ static void fetch(struct input *input)
         input_set_state(input, poll);
     }
 
-    if (query_unpack(input_request(input)).version && json_is_null(poll->delivered) &&
-        clock_ms() < poll->delivered_at + ABSENCE_LIFE_MS) {
-        input_deliver(input, json_null());
+    if (is_settled(input, poll)) {
+        input_deliver(input, json_incref(poll->delivered));
         return;
     }
     poll->reads = 0;

@@ -10,7 +10,8 @@ struct query {
     const json_t *body; /* makes it a POST: a string is sent as it is, anything else as JSON */
     const char *target; /* the X-Amz-Target header, or NULL */
     /* Text that changes whenever the answer can, such as a commit; or NULL. A 404 has no ETag, so
-     * while this stays the same, an absence is believed for some hours without asking again. */
+     * while this stays the same, an absence is believed for some hours without asking again, and
+     * the true of LAYOUT_EXISTS for good. */
     const char *version;
 };
 

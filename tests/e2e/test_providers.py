@@ -75,6 +75,19 @@ def test_polling_an_unchanged_organisation_gets_only_304s(ns, github, start_cont
     ns.wait_for_apps("app-has", "app-lacks", "app-empty", "app-new")
 
 
+def test_a_path_that_a_commit_had_is_not_lost_to_a_false_404(ns, github, controller):
+    github.repos = [Repo("shop", {"main": ["deploy"]})]
+    ns.create(objects.appset("org", scm_provider(github, filters=[{"pathsExist": ["deploy"]}]),
+                             template=named("{{.repository}}")))
+    ns.wait_for_apps("shop")
+
+    github.tamper = lambda request, _: "/contents/" in request.path and github.not_found()
+    refresh(ns, "org")
+    assert [request.query for request in github.requests if "/shop/contents/" in request.path] == [
+        {"ref": github.repos[0].sha("main")}]
+    assert ns.apps().keys() == {"shop"}
+
+
 def test_ten_sets_cost_what_one_does(ns, github, controller):
     github.repos = samples.repos()
     for n in range(10):
