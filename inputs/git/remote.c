@@ -103,8 +103,9 @@ static const json_t *find_repository(const json_t *secrets, const char *url, con
     return global;
 }
 
-/* As text, https://git.example.com is also the start of https://git.example.com.evil.test. A
- * prefix that stops short of a whole domain name, such as "https://", is meant to be that wide. */
+/* As text, https://git.example.com is also the start of https://git.example.com.evil.test, and
+ * http://git of http://git@evil.test. A prefix that stops short of a whole host name, such as
+ * "https://", is meant to be that wide. */
 static bool names_another_host(const char *prefix, const struct git_url *url)
 {
     const char *after_scheme = strstr(prefix, "://");
@@ -112,9 +113,16 @@ static bool names_another_host(const char *prefix, const struct git_url *url)
     const char *at = memrchr(start, '@', strcspn(start, "/"));
 
     start = at ? at + 1 : start;
-    struct str host = { start, strcspn(start, ":/") };
-    return memchr(host.ptr, '.', host.len) && !str_has_suffix(host, STR(".")) &&
-           url->scheme != GIT_LOCAL && !str_equal_fold(host, url->host);
+
+    const char *bracket = *start == '[' ? strchr(start, ']') : NULL;
+    struct str host = { start, bracket ? (size_t)(bracket + 1 - start) : strcspn(start, ":/") };
+    bool has_domain = memchr(host.ptr, '.', host.len) && !str_has_suffix(host, STR("."));
+    bool has_port = after_scheme && start[host.len] == ':';
+    size_t compared = has_domain || has_port ? url->host.len : MIN(host.len, url->host.len);
+
+    if (url->scheme == GIT_LOCAL || (!after_scheme && !at && !has_domain))
+        return false;
+    return !str_equal_fold(host, str_slice(url->host, 0, compared));
 }
 
 static const json_t *find_creds(const json_t *secrets, const char *text, const struct git_url *url)

@@ -74,16 +74,20 @@ def test_which_secret_is_chosen(render, server):
     assert server.requests[0].authorization == basic("x-access-token", "global")
 
 
-def test_a_prefix_does_not_reach_into_another_host(render, server):
+@pytest.mark.parametrize("own, others", [
+    ("git.test", ["git.test.other.test", "git.test:x@other.test"]),
+    ("git", ["git@other.test"]),
+    ("git:3000", ["git:3000@other.test", "git:3000@git.other.test"]),
+])
+def test_a_prefix_does_not_reach_into_another_host(render, server, own, others):
     server.repository(FILES)
     render.env["http_proxy"] = server.url
-    urls = [f"http://{host}/org/apps.git" for host in
-            ["git.test", "git.test.other.test", "git.test:x@other.test"]]
+    urls = [f"http://{host}/org/apps.git" for host in [own, *others]]
 
-    found = render.each_paths(map(files, urls), creds_secret("http://git.test", password="p"))
-    assert found == [READ] * 3
+    found = render.each_paths(map(files, urls), creds_secret(f"http://{own}", password="p"))
+    assert found == [READ] * len(urls)
     assert {r.path.split("/")[2] for r in server.requests
-            if r.authorization == basic("x-access-token", "p")} == {"git.test"}
+            if r.authorization == basic("x-access-token", "p")} == {own}
 
 
 def test_a_store_is_not_shared_with_those_who_lack_its_credentials(render, server):
