@@ -6,6 +6,8 @@
 
 /* Links and submodules can make a small repository look endless. */
 #define MAX_STEPS 10000000
+/* Of a path with a pattern: a set can hold tens of thousands of those. */
+#define MAX_COMPARISONS 100000000
 
 /* A walk goes on past a link or submodule that has not arrived, so as to ask for them all at once.
  * It is then `partial`, and fails in the end. */
@@ -14,9 +16,11 @@ struct walk {
     const struct git_search *search;
     struct buf path;
     size_t steps;
+    size_t comparisons;
     bool partial;
     bool excluding;
-    struct map excluded; /* by path */
+    struct map included; /* both are sets of paths */
+    struct map excluded;
     struct git_file *items;
     size_t count;
     size_t capacity;
@@ -25,6 +29,7 @@ struct walk {
 static void free_walk(struct walk *walk)
 {
     buf_free(&walk->path);
+    map_free(&walk->included);
     map_free(&walk->excluded);
     free(walk->items);
 }
@@ -56,6 +61,14 @@ static int descend(struct walk *walk, const struct git_node *node, struct err *e
     return 0;
 }
 
+static int count_comparisons(struct walk *walk, size_t count, struct err *err)
+{
+    walk->comparisons += count;
+    if (walk->comparisons > MAX_COMPARISONS)
+        return err_set(err, "too many patterns for a repository of this size");
+    return 0;
+}
+
 /* `path` must last as long as the tree. */
 static void keep(struct walk *walk, struct str path, struct git_node node)
 {
@@ -63,7 +76,7 @@ static void keep(struct walk *walk, struct str path, struct git_node node)
 
     if (walk->excluding)
         map_put(&walk->excluded, path, walk);
-    else
+    else if (!map_put(&walk->included, path, walk))
         VECTOR_PUSH(walk, file);
 }
 
@@ -118,7 +131,7 @@ static int walk_directories(struct walk *walk, struct git_node directory, struct
         if (!git_node_is_directory(&node) ||
             (!walk->search->hidden && str_has_prefix(git_node_name(&node), STR("."))))
             continue;
-        if (descend(walk, &node, err) < 0)
+        if (descend(walk, &node, err) < 0 || count_comparisons(walk, walk->search->count, err) < 0)
             return -1;
         if (any_matches(walk, false, 0) && !any_matches(walk, true, 0))
             keep_current(walk, node);
@@ -169,9 +182,12 @@ static int match_pathspec(struct walk *walk, struct str text, struct err *err)
 
     struct str prefix = pathspec_prefix(&spec);
     size_t position = git_listing_seek(listing, prefix);
-    while (git_listing_next(listing, &position, prefix, &node.entry))
+    while (git_listing_next(listing, &position, prefix, &node.entry)) {
+        if (count_comparisons(walk, 1, err) < 0)
+            return -1;
         if (pathspec_matches(&spec, node.entry.name))
             keep(walk, node.entry.name, node);
+    }
     return 0;
 }
 
@@ -262,18 +278,14 @@ static int compare_bytewise(const void *a, const void *b)
     return str_compare(((const struct git_file *)a)->path, ((const struct git_file *)b)->path);
 }
 
-static void drop_repeated_and_excluded(struct walk *walk)
+static void drop_excluded(struct walk *walk)
 {
     size_t kept = 0;
 
     sort(walk, compare_bytewise);
-    for (size_t i = 0; i < walk->count; i++) {
-        struct str path = walk->items[i].path;
-
-        if (!map_get(&walk->excluded, path) &&
-            (kept == 0 || !str_equal(path, walk->items[kept - 1].path)))
+    for (size_t i = 0; i < walk->count; i++)
+        if (!map_get(&walk->excluded, walk->items[i].path))
             walk->items[kept++] = walk->items[i];
-    }
     walk->count = kept;
 }
 
@@ -310,7 +322,7 @@ int git_search_files(struct git_tree *tree, const struct git_search *search,
         if ((search->doublestar ? match_doublestar : match_pathspec)(&walk, text, err) < 0)
             return at_pattern(search, i, err);
     }
-    drop_repeated_and_excluded(&walk);
+    drop_excluded(&walk);
     for (size_t i = 0; i < walk.count; i++)
         if (resolve_to_file(&walk, &walk.items[i], err) < 0)
             return -1;

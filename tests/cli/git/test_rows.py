@@ -25,6 +25,12 @@ def test_directories_are_matched_whole_and_come_depth_first(render, server):
         "a/.hidden", "a/b", "a/c"]
 
 
+def test_patterns_times_paths_is_bounded(render, server):
+    repo = server.repository(empty(*(f"d{n}/f" for n in range(10001))))
+    many = generator(repo, ["*", "!*", *["*/*"] * 10000])
+    assert "too many patterns for a repository of this size" in render.paths(many)
+
+
 def test_parameters_of_go_templates(render, server):
     repo = server.repository({"apps/My_App/Prod.yaml": "{path: lost, n: {replicas: 3}}",
                               "root.json": '[{"a": 1}, null]'})
