@@ -9,6 +9,7 @@ struct result {
     json_t *value; /* NULL for a failure, and before the first fetch has ended */
     char *failure;
     struct digest digest;
+    size_t bytes;      /* that `value` takes, roughly */
     uint64_t asked_at; /* when its fetch began */
     uint64_t retry_at; /* for a failure */
 };

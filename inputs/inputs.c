@@ -161,8 +161,10 @@ void input_deliver(struct input *input, json_t *result)
 
     input->failures = 0;
     /* Readings hold the earlier tree, so an equal one would only double the memory. */
-    publish(input, (struct result){ .value = json_incref(is_same ? input->result.value : value),
-                                    .digest = digest });
+    publish(input,
+            (struct result){ .value = json_incref(is_same ? input->result.value : value),
+                             .digest = digest,
+                             .bytes = is_same ? input->result.bytes : json_footprint(value) });
 }
 
 void input_fail(struct input *input, const struct err *err, uint64_t retry_after_ms)

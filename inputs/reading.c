@@ -5,6 +5,11 @@
 #include "support/json.h"
 #include "support/timer.h"
 
+/* So that a set which wants very much neither floods the queues that all sets share, nor opens a
+ * connection to every host at once. */
+#define MAX_FETCHES 256
+#define MAX_HELD_MIB 1024
+
 /* One request of a reading. While a pass runs, the loop only reads entries that have a hold, and
  * the pass only adds new ones. */
 struct entry {
@@ -26,6 +31,7 @@ struct reading {
         size_t count;
         size_t capacity;
     } wanted;
+    size_t held_bytes;
 
     struct timer *timer;         /* calls the owner from the loop */
     void (*on_ready)(void *arg); /* set while fetching */
@@ -56,24 +62,47 @@ static bool is_good_enough(const struct reading *reading, const struct input *in
     return !reading->max_age_ms || now - result->asked_at < reading->max_age_ms;
 }
 
-/* Takes the result of each wanted input that has a good one, and fetches the others. */
+static bool is_full(const struct reading *reading)
+{
+    return reading->held_bytes > (size_t)MAX_HELD_MIB << 20;
+}
+
+/* Gives `entry` a result, or else starts its fetch and returns false. */
+static bool settle(struct reading *reading, struct entry *entry)
+{
+    if (is_full(reading)) {
+        hold_drop(&entry->hold);
+        entry->result.failure =
+            xformat("all that this set reads is more than %d MiB", MAX_HELD_MIB);
+        return true;
+    }
+    if (!entry->hold.input)
+        hold_take(&entry->hold, reading->inputs, entry->key, entry->kind, entry->request);
+    if (!is_good_enough(reading, entry->hold.input)) {
+        input_fetch(entry->hold.input);
+        return false;
+    }
+    entry->result = result_copy(&entry->hold.input->result);
+    reading->held_bytes += entry->result.bytes;
+    return true;
+}
+
+/* Takes the result of each wanted input that has a good one, and fetches the first of the others.
+ */
 static void gather(struct reading *reading)
 {
-    size_t left = 0;
+    struct entry **wanted = reading->wanted.items;
+    size_t fetching = 0;
+    size_t next = 0;
 
-    for (size_t i = 0; i < reading->wanted.count; i++) {
-        struct entry *entry = reading->wanted.items[i];
-
-        if (!entry->hold.input)
-            hold_take(&entry->hold, reading->inputs, entry->key, entry->kind, entry->request);
-        if (is_good_enough(reading, entry->hold.input)) {
-            entry->result = result_copy(&entry->hold.input->result);
-        } else {
-            reading->wanted.items[left++] = entry;
-            input_fetch(entry->hold.input);
-        }
+    for (; next < reading->wanted.count && fetching < MAX_FETCHES; next++) {
+        if (!settle(reading, wanted[next]))
+            wanted[fetching++] = wanted[next];
     }
-    reading->wanted.count = left;
+    if (fetching == next)
+        return;
+    memmove(wanted + fetching, wanted + next, (reading->wanted.count - next) * sizeof(void *));
+    reading->wanted.count -= next - fetching;
 }
 
 static void on_turn(void *arg)

@@ -98,6 +98,21 @@ const char **json_sorted_keys(const json_t *object)
     return keys;
 }
 
+size_t json_footprint(const json_t *json)
+{
+    enum { VALUE_BYTES = 64, MEMBER_BYTES = 64, TABLE_BYTES = 160 };
+    size_t bytes =
+        VALUE_BYTES + json_string_length(json) + (json_is_object(json) ? TABLE_BYTES : 0);
+    const char *key;
+    json_t *value;
+
+    for (size_t i = 0; i < json_array_size(json); i++)
+        bytes += json_footprint(json_array_get(json, i));
+    json_members(json, key, value)
+        bytes += MEMBER_BYTES + strlen(key) + json_footprint(value);
+    return bytes;
+}
+
 const char *json_type_name(const json_t *json)
 {
     static const char *const names[] = {

@@ -55,6 +55,9 @@ json_t *json_with(const json_t *object, const char *key, json_t *value);
 /* The keys in bytewise order, NULL-terminated. They are borrowed; the caller frees the array. */
 NONNULL_RESULT const char **json_sorted_keys(const json_t *object);
 
+/* Roughly the bytes that the tree takes. What it holds twice counts twice. Accepts NULL. */
+size_t json_footprint(const json_t *json);
+
 /* "a string", "a number", "a boolean", "a list", "an object" or "null", for messages. */
 const char *json_type_name(const json_t *json);
 

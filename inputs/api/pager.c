@@ -6,6 +6,7 @@
 
 #define MAX_PAGES 5000
 #define MAX_ITEMS 250000
+#define MAX_LIST_MIB 128
 
 struct page {
     char *cursor; /* NULL for most first pages */
@@ -32,7 +33,8 @@ struct pager {
     struct exchange *exchange;
     size_t index;
     size_t total; /* items so far, repeated ones included */
-    json_t *list; /* without those */
+    size_t bytes; /* that they take */
+    json_t *list; /* without the repeated ones */
     json_t *keys; /* of `list`, as a set */
 };
 
@@ -212,6 +214,7 @@ static size_t collect(struct pager *pager, const json_t *items)
         if (pager_note_item(pager->keys, pager->query.layout, json_array_get(items, i)))
             json_array_append(pager->list, json_array_get(items, i));
     pager->total += json_array_size(items);
+    pager->bytes += json_footprint(items);
     return json_array_size(pager->list) - before;
 }
 
@@ -222,6 +225,8 @@ static int advance(struct pager *pager, const struct page *page, struct err *err
 
     if (pager->total > MAX_ITEMS)
         return err_set(err, "the list has more than %d items", MAX_ITEMS);
+    if (pager->bytes > (size_t)MAX_LIST_MIB << 20)
+        return err_set(err, "the list takes more than %d MiB", MAX_LIST_MIB);
     if (page->next == NEXT_NONE || (repeated && page->next == NEXT_POSSIBLE))
         return 0;
     if (repeated || str_equal(str_of(page->cursor), str_of(page->next_cursor)))
@@ -263,6 +268,7 @@ void pager_read(struct pager *pager)
 
     pager->index = 0;
     pager->total = 0;
+    pager->bytes = 0;
     pager->list = json_array();
     pager->keys = json_object();
     ask_page(pager, paging ? paging->first_cursor : NULL);

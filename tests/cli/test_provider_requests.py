@@ -67,6 +67,14 @@ def test_a_server_that_ignores_the_page_number_is_not_asked_for_ever(serve):
     assert len(server.requests) == 2
 
 
+def test_an_endless_list_of_large_items_is_given_up(serve):
+    server = serve(GitLab(Repo("shop")))
+    server.tamper = lambda request, _: Reply(
+        [{"iid": request.number("page", 1), "source_branch": "a", "target_branch": "b",
+          "labels": [""] * 750000}], headers={"X-Next-Page": "more"})
+    assert "page 3: the list takes more than 128 MiB" in failure(server, pull_request(server))
+
+
 def test_an_item_pushed_onto_the_next_page_counts_once(serve):
     server = serve(with_pulls(GitHub))
     on_request(server, 1, lambda _: server.repos[0].pulls.insert(0, Pull(999, "new")))

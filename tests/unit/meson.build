@@ -9,6 +9,7 @@ unit_tests = [
     'kube',
     'objects',
     'process',
+    'reading',
     'recorded',
     'functions',
     'template',

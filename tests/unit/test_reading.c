@@ -1,0 +1,111 @@
+/* What one reading may take of the cache that all sets share. */
+#include "inputs/reading.h"
+#include "tests/unit/loop.h"
+
+static struct {
+    struct inputs *inputs;
+    struct reading *reading;
+    struct input *fetched[1000];
+    size_t fetches;
+    bool ready;
+} the;
+
+static void note_fetch(struct input *input)
+{
+    the.fetched[the.fetches++] = input;
+}
+
+static const struct input_kind noted = { "noted", INPUT_POLLED, note_fetch, NULL };
+
+static void on_ready(void *arg UNUSED)
+{
+    the.ready = true;
+}
+
+static int get(size_t number, struct err *err)
+{
+    json_auto_t *request = json_integer((json_int_t)number);
+    const json_t *result;
+
+    return reading_get(the.reading, &noted, request, &result, err);
+}
+
+static void take_turn(void)
+{
+    uv_run(uv_default_loop(), UV_RUN_DEFAULT);
+}
+
+static void want(size_t count)
+{
+    static const struct inputs_options options = { 0 };
+    struct err err;
+
+    memset(&the, 0, sizeof(the));
+    the.inputs = inputs_open(uv_default_loop(), &options);
+    the.reading = reading_open(the.inputs, &(struct reading_terms){ 0 });
+    for (size_t i = 0; i < count; i++)
+        assert_fails_with(get(i, &err), "waiting");
+    reading_fetch(the.reading, on_ready);
+    take_turn();
+}
+
+static void finish(void)
+{
+    reading_close(the.reading);
+    inputs_close(the.inputs);
+}
+
+TEST(only_so_many_fetches_run_at_once)
+{
+    struct err err;
+
+    want(COUNT(the.fetched));
+    for (size_t done = 0; done < COUNT(the.fetched); done++) {
+        assert_false(the.ready);
+        assert_int_equal(the.fetches, MIN(done + 256, COUNT(the.fetched)));
+        input_deliver(the.fetched[done], json_true());
+        take_turn();
+    }
+    assert_true(the.ready);
+    for (size_t i = 0; i < COUNT(the.fetched); i++)
+        assert_succeeds(get(i, &err));
+    finish();
+}
+
+/* Counts as more than 1 GiB, though all its items are one. */
+static json_t *huge_result(void)
+{
+    json_auto_t *empty = json_object();
+    json_auto_t *row = json_array();
+    json_t *rows = json_array();
+
+    for (size_t i = 0; i < 2200; i++) {
+        json_array_append(row, empty);
+        json_array_append(rows, row);
+    }
+    return rows;
+}
+
+TEST(nothing_more_is_taken_past_the_limit_on_memory)
+{
+    struct err err;
+
+    want(300);
+    input_deliver(the.fetched[0], huge_result());
+    take_turn();
+    assert_true(the.ready);
+    assert_int_equal(the.fetches, 256);
+    assert_fails_with(get(1, &err), "more than 1024 MiB");
+    assert_fails_with(get(299, &err), "more than 1024 MiB");
+    finish();
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        loop_test(only_so_many_fetches_run_at_once),
+        loop_test(nothing_more_is_taken_past_the_limit_on_memory),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
