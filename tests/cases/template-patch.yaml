@@ -19,9 +19,9 @@
   templatePatch: "{{ if false }}spec:{{ end }}\n# nothing\n"
   applications: [{spec.source.path: app}]
 
-- name: a bare spec wipes all but the project
+- name: a bare spec wipes the destination, but not the project
   templatePatch: "spec:"
-  applications: [{spec: {project: default, destination: {}}}]
+  error: "spec.destination: needs one of name and server, but has neither"
 
 - name: the project and namespace are put back
   templatePatch: '{"spec": {"project": "x", "PROJECT": "x"}, "metadata": {"namespace": "x"}}'
@@ -54,11 +54,11 @@
   warnings: ['spec.source.chrt: unknown field, dropped; did you mean "chart"?']
 
 - name: of two spellings, the later in byte order wins
-  templatePatch: "spec: {source: {targetrevision: later, Path: earlier}, Destination: {name: c}}"
+  templatePatch: "spec: {source: {targetrevision: later, Path: earlier}, Destination: {namespace: c}}"
   applications:
     - spec.source.targetRevision: later
       spec.source.path: app
-      spec.destination: {server: "https://kubernetes.default.svc", namespace: default, name: c}
+      spec.destination: {server: "https://kubernetes.default.svc", namespace: default}
 
 - name: a list under two spellings is the later one's alone
   differs: the reference decodes the later items on top of the earlier
