@@ -24,6 +24,7 @@ struct expansion {
     struct expansion_source source;
     json_t *variables;
     struct dialect dialect;
+    uint64_t template_steps;
     struct arena arena; /* rows and blueprints */
     struct rows rows;
     struct {
@@ -129,6 +130,7 @@ static int read_dialect(struct expansion *expansion, struct err *err)
         .variables = expansion->variables,
         .expands_variables = variables_are_declared(source->set),
         .cancelled = source->cancelled,
+        .set_steps = &expansion->template_steps,
         .warnings = source->warnings,
     };
     return dialect_read(&expansion->dialect, json_at(source->set, "spec"), err);

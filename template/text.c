@@ -62,6 +62,7 @@ struct tmpl_run dialect_run(const struct dialect *dialect, struct arena *arena)
         .missing_key = dialect->missing_key,
         .variables = dialect->variables,
         .cancelled = dialect->cancelled,
+        .set_steps = dialect->set_steps,
     };
 }
 

@@ -11,6 +11,7 @@ struct dialect {
     bool expands_variables;    /* $NAME is replaced outside {{ }} */
     bool seals;                /* what templates insert is sealed; see variables.h */
     const bool *cancelled;     /* as in struct tmpl_run */
+    uint64_t *set_steps;       /* likewise */
     struct warnings *warnings; /* may be NULL */
 };
 

@@ -9,8 +9,14 @@
 int machine_charge(struct tmpl_machine *m, size_t steps)
 {
     struct tmpl_run *run = m->run;
+    bool runs_out = steps > TMPL_MAX_STEPS - run->spent.steps;
 
-    if (steps > TMPL_MAX_STEPS - run->spent.steps)
+    if (run->set_steps) {
+        if (*run->set_steps >= TMPL_MAX_SET_STEPS)
+            return err_set(m->err, "the rows of this set have taken too many steps in all");
+        *run->set_steps += runs_out ? TMPL_MAX_SET_STEPS / 10 : steps;
+    }
+    if (runs_out)
         return err_set(m->err, "the template takes more than %zu steps", TMPL_MAX_STEPS);
     run->spent.steps += steps;
     if (run->cancelled && __atomic_load_n(run->cancelled, __ATOMIC_RELAXED))

@@ -17,6 +17,9 @@ enum tmpl_trait {
 typedef const struct tmpl_func *tmpl_lookup_fn(struct str name);
 
 #define TMPL_MAX_STEPS ((size_t)20000000)
+/* Of all the rows of a set. One that runs out of steps counts as a tenth of these, so that an
+ * endless loop is not run for every row. */
+#define TMPL_MAX_SET_STEPS UINT64_C(5000000000)
 #define TMPL_MAX_MEMORY ((size_t)128 << 20)
 #define TMPL_MAX_OUTPUT ((size_t)32 << 20)
 
@@ -27,6 +30,7 @@ struct tmpl_run {
     enum missing_key missing_key;
     const json_t *variables; /* names to strings: all that env and expandenv see; may be NULL */
     const bool *cancelled;   /* read atomically now and then, if set; true fails the run */
+    uint64_t *set_steps;     /* if set, adds up the steps of the runs that share it */
     bool lacked_field;       /* set by a run that failed on an absent map key or field */
     struct {
         size_t steps, memory, output;

@@ -250,3 +250,14 @@ def test_a_terminal_is_shown_what_is_being_fetched(appsetd):
     os.close(ours)
     assert done.stdout == APPLICATION
     assert shown.startswith(b"Fetching objects") and shown.endswith(b"\r\x1b[K")
+
+
+def test_a_template_that_runs_out_of_steps_is_not_tried_for_every_row():
+    # Comparing each pair of items is charged before it is done, so the limit comes at once.
+    template = {"metadata": {"name": "{{ .name }}{{ if ne .name `last` }}"
+                                     "{{ until 20000 | uniq }}{{ end }}"}}
+    rows = objects.list_generator(*(f"row-{n}" for n in range(10)), "last")
+    done = command.render("-o", "name", "-", input=json.dumps(objects.appset(
+        "slow", rows, template=template, annotations={"appsetd/on-error": "continue"})))
+    assert done.stderr.count("takes more than 20000000 steps") == 10
+    assert (done.returncode, done.stdout) == (1, "")

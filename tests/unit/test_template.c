@@ -247,6 +247,14 @@ TEST(the_templates_of_a_row_share_its_limits)
     }
 }
 
+TEST(the_rows_of_a_set_share_a_limit)
+{
+    static const struct example example = { "{{ range 1000 }}{{ end }}", "too many steps in all" };
+    uint64_t steps = TMPL_MAX_SET_STEPS - 100;
+
+    check_errors(&example, 1, (struct tmpl_run){ .set_steps = &steps });
+}
+
 TEST(a_cancelled_run_stops)
 {
     static const struct example example = { "{{ range 1000 }}{{ end }}", "cancelled" };
@@ -303,6 +311,7 @@ int main(void)
         cmocka_unit_test(recursion_and_cycles_meet_a_limit),
         cmocka_unit_test(nesting_is_bounded_but_length_is_not),
         cmocka_unit_test(the_templates_of_a_row_share_its_limits),
+        cmocka_unit_test(the_rows_of_a_set_share_a_limit),
         cmocka_unit_test(a_cancelled_run_stops),
         cmocka_unit_test(identity_tells_apart_what_a_template_can),
     };
