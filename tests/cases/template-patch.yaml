@@ -54,11 +54,12 @@
   warnings: ['spec.source.chrt: unknown field, dropped; did you mean "chart"?']
 
 - name: of two spellings, the later in byte order wins
-  templatePatch: "spec: {source: {targetrevision: later, Path: earlier}, Destination: {namespace: c}}"
+  template: {spec: {destination: {server: null}}}
+  templatePatch: "spec: {source: {targetrevision: later, Path: earlier}, Destination: {name: c}}"
   applications:
     - spec.source.targetRevision: later
       spec.source.path: app
-      spec.destination: {server: "https://kubernetes.default.svc", namespace: default}
+      spec.destination: {namespace: default, name: c}
 
 - name: a list under two spellings is the later one's alone
   differs: the reference decodes the later items on top of the earlier

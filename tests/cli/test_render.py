@@ -253,11 +253,11 @@ def test_a_terminal_is_shown_what_is_being_fetched(appsetd):
 
 
 def test_a_template_that_runs_out_of_steps_is_not_tried_for_every_row():
-    # Comparing each pair of items is charged before it is done, so the limit comes at once.
+    # A long constraint is charged for before it is read, so the limit comes at once.
     template = {"metadata": {"name": "{{ .name }}{{ if ne .name `last` }}"
-                                     "{{ until 20000 | uniq }}{{ end }}"}}
+                                     "{{ semverCompare (repeat 10000 `1`) `1` }}{{ end }}"}}
     rows = objects.list_generator(*(f"row-{n}" for n in range(10)), "last")
-    done = command.render("-o", "name", "-", input=json.dumps(objects.appset(
+    done = render("-o", "name", "-", input=json.dumps(objects.appset(
         "slow", rows, template=template, annotations={"appsetd/on-error": "continue"})))
     assert done.stderr.count("takes more than 20000000 steps") == 10
     assert (done.returncode, done.stdout) == (1, "")
