@@ -21,9 +21,10 @@ static int add_operation(const struct desired *desired, const struct live *live,
 {
     json_t *operation = NULL;
 
-    message->starts_sync = live && rollout_wants_sync(live);
+    /* A spec that has drifted since the plan is not the one whose turn it was. */
+    message->starts_sync = live && rollout_wants_sync(live) && live->difference != DIFFERENCE_SPEC;
     if (message->starts_sync)
-        operation = rollout_operation(spec, desired->prunes);
+        operation = rollout_operation(live, spec, desired->prunes);
     else if (!desired->operation)
         return 0;
     else if (json_parse(blob_str(desired->operation), &operation, err) < 0)

@@ -3,14 +3,21 @@
 #include "controller/rollout/witnesses.h"
 
 enum { DEFAULT_RETRY_LIMIT = 5 };
+#define NOT_COMPARED "Argo CD has not compared its new spec"
 
 struct rollout {
     const struct strategy *strategy;
-    const struct rollout_member *members;
-    size_t count;
+    bool paused;
     int64_t now;
     struct rollout_outcome *outcome;
     struct witnesses earlier; /* the revisions that finished steps are on */
+};
+
+/* The members of one step, in the order of their turns. */
+struct step {
+    const struct rollout_member **items;
+    size_t count;
+    size_t capacity;
 };
 
 static void move(struct rollout *rollout, struct live *live, enum cause cause)
@@ -100,14 +107,13 @@ static char *explain_updating(const struct live *live)
     if (live->report.operation_failed)
         return xstrdup("its sync failed");
     if (live->report.comparison == COMPARISON_STALE)
-        return xstrdup("Argo CD has not compared its new spec");
+        return xstrdup(NOT_COMPARED);
     return xformat("it is %s and %s", *live->sync ? live->sync : "not compared",
                    *live->health ? live->health : "of unknown health");
 }
 
 /* Why a member that is not updating cannot start, whatever maxUpdate allows; or NULL. */
-static char *explain_blocked(const struct rollout *rollout, const struct rollout_member *member,
-                             bool paused)
+static char *explain_blocked(const struct rollout *rollout, const struct rollout_member *member)
 {
     if (member->obstacle)
         return xstrdup(member->obstacle);
@@ -115,8 +121,11 @@ static char *explain_blocked(const struct rollout *rollout, const struct rollout
         return xstrdup("it does not exist yet");
     if (member->spec_differs)
         return xstrdup("its new spec is not written yet");
-    if (paused)
+    if (rollout->paused)
         return xstrdup("a row of the set failed to render");
+    /* Until then it is not known which revision the sync would deploy. */
+    if (rollout->earlier.sources.count && member->live->report.comparison == COMPARISON_STALE)
+        return xstrdup(NOT_COMPARED);
 
     const struct live *behind = witnesses_disagree(&rollout->earlier, member->live);
     return behind
@@ -143,22 +152,18 @@ static void call_off(struct rollout *rollout, struct live *live)
         move(rollout, live, CAUSE_REVISION);
 }
 
-#define step_foreach(rollout, index, member)                                                       \
-    for (const struct rollout_member *member = (rollout)->members;                                 \
-         (member) < (rollout)->members + (rollout)->count; (member)++)                             \
-        if ((member)->step == (index))
-
-static size_t free_turns(struct rollout *rollout, int step, bool paused)
+static size_t free_turns(struct rollout *rollout, const struct step *step, int index)
 {
     size_t size = 0;
     size_t updating = 0;
 
-    step_foreach(rollout, step, member)
-    {
+    for (size_t i = 0; i < step->count; i++) {
+        const struct rollout_member *member = step->items[i];
+
         if (!member->live)
             continue;
         if (member->live->progress->sync_is_due) {
-            autofree char *blocked = explain_blocked(rollout, member, paused);
+            autofree char *blocked = explain_blocked(rollout, member);
 
             if (blocked)
                 call_off(rollout, member->live);
@@ -168,18 +173,19 @@ static size_t free_turns(struct rollout *rollout, int step, bool paused)
             report(rollout, member, explain_updating(member->live));
     }
 
-    size_t limit = strategy_max_update(rollout->strategy, step, size);
+    size_t limit = strategy_max_update(rollout->strategy, index, size);
     return limit - MIN(updating, limit);
 }
 
 /* Gives out the turns of an open step; true if the step is complete. */
-static bool run_step(struct rollout *rollout, int step, bool paused)
+static bool run_step(struct rollout *rollout, const struct step *step, int index)
 {
-    size_t turns = free_turns(rollout, step, paused);
+    size_t turns = free_turns(rollout, step, index);
     bool is_complete = true;
 
-    step_foreach(rollout, step, member)
-    {
+    for (size_t i = 0; i < step->count; i++) {
+        const struct rollout_member *member = step->items[i];
+
         if (is_done(member))
             continue;
         is_complete = false;
@@ -187,7 +193,7 @@ static bool run_step(struct rollout *rollout, int step, bool paused)
             (turns == 0 && rollout->outcome->waiting))
             continue;
 
-        char *blocked = explain_blocked(rollout, member, paused);
+        char *blocked = explain_blocked(rollout, member);
         if (blocked || turns == 0) {
             report(rollout, member,
                    blocked ? blocked : xstrdup("maxUpdate is 0, so sync it by hand"));
@@ -204,20 +210,26 @@ void rollout_advance(const struct strategy *strategy, const struct rollout_membe
                      size_t count, bool paused, int64_t now, struct rollout_outcome *outcome)
 {
     struct rollout rollout = {
-        .strategy = strategy, .members = members, .count = count, .now = now, .outcome = outcome
+        .strategy = strategy, .paused = paused, .now = now, .outcome = outcome
     };
-    int steps = (int)json_array_size(strategy->steps);
+    int step_count = (int)json_array_size(strategy->steps);
+    autofree struct step *steps = xcalloc(step_count, sizeof(*steps));
     int open = 0;
 
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         if (members[i].live)
             observe(&rollout, &members[i]);
-    for (; open < steps && run_step(&rollout, open, paused); open++) {
-        step_foreach(&rollout, open, member) witnesses_add(&rollout.earlier, member->live);
+        if (members[i].step != NO_STEP && members[i].step < step_count)
+            VECTOR_PUSH(&steps[members[i].step], &members[i]);
     }
+    for (; open < step_count && run_step(&rollout, &steps[open], open); open++)
+        for (size_t i = 0; i < steps[open].count; i++)
+            witnesses_add(&rollout.earlier, steps[open].items[i]->live);
     for (size_t i = 0; i < count; i++)
         if (members[i].step > open || members[i].step == NO_STEP)
             call_off(&rollout, members[i].live);
+    for (int i = 0; i < step_count; i++)
+        free(steps[i].items);
     witnesses_free(&rollout.earlier);
 }
 
@@ -233,14 +245,33 @@ void rollout_note_sync(struct live *live)
         live->progress->sync_is_due = false;
 }
 
-json_t *rollout_operation(const json_t *spec, bool prunes)
+/* Without a revision, Argo CD would deploy the newest commit, which no step may have seen yet. */
+static void pin_revisions(json_t *sync, const struct live *live, const json_t *spec)
+{
+    size_t sources = json_array_size(json_at(spec, "sources"));
+    json_auto_t *revisions = NULL;
+    struct err err;
+
+    if (live->report.comparison != COMPARISON_CURRENT ||
+        json_parse(blob_str(live->report.revisions), &revisions, &err) < 0 ||
+        json_array_size(revisions) != MAX(sources, 1))
+        return;
+    if (sources)
+        json_object_set(sync, "revisions", revisions);
+    else
+        json_object_set(sync, "revision", json_array_get(revisions, 0));
+}
+
+json_t *rollout_operation(const struct live *live, const json_t *spec, bool prunes)
 {
     const json_t *retry = json_at(spec, "syncPolicy", "retry");
+    json_t *sync = json_pack("{sO*so*}", "syncOptions", json_at(spec, "syncPolicy", "syncOptions"),
+                             "prune", prunes ? json_true() : NULL);
 
-    return json_pack("{s:{sssb}s:[{ssss}]sos:{sO*so*}}", "initiatedBy", "username",
+    pin_revisions(sync, live, spec);
+    return json_pack("{s:{sssb}s:[{ssss}]soso}", "initiatedBy", "username",
                      "applicationset-controller", "automated", true, "info", "name", "Reason",
                      "value", "its step of the ApplicationSet's rollout has come", "retry",
                      retry ? json_share(retry) : json_pack("{si}", "limit", DEFAULT_RETRY_LIMIT),
-                     "sync", "syncOptions", json_at(spec, "syncPolicy", "syncOptions"), "prune",
-                     prunes ? json_true() : NULL);
+                     "sync", sync);
 }

@@ -29,5 +29,5 @@ bool rollout_wants_sync(const struct live *live);
 /* It has been written. */
 void rollout_note_sync(struct live *live);
 
-/* That operation, for an Application with this spec. A new reference. */
-json_t *rollout_operation(const json_t *spec, bool prunes);
+/* That operation, for the revisions that Argo CD has compared `spec` at. A new reference. */
+json_t *rollout_operation(const struct live *live, const json_t *spec, bool prunes);

@@ -76,12 +76,22 @@ def test_production_waits_although_it_sees_the_commit_first(ns, rolled, start_co
     assert syncing(ns) == []
     report(ns, "dev-1", "r2")
     wait.until_equal(lambda: syncing(ns), ["prod-1"])
+    # Argo CD would otherwise deploy whatever has been pushed since.
+    assert ns.apps()["prod-1"]["operation"]["sync"]["revision"] == "r2"
 
 
 def test_a_change_of_the_spec_alone_is_rolled_out(ns, rolled):
     ns.patch("ApplicationSet", "web", {"spec": {"template": {"spec": {"source": {"path": "v2"}}}}})
     wait.until_equal(lambda: {a["spec"]["source"]["path"] for a in ns.apps().values()}, {"v2"})
-    roll(ns, "r1")
+    wait.until_equal(lambda: syncing(ns), ["dev-1"])
+    report(ns, "dev-1", "r1")
+    for name in ("prod-1", "prod-2"):
+        waits_for(ns, name, "Argo CD has not compared its new spec")
+        report(ns, name, "r1", "OutOfSync")
+        wait.until_equal(lambda: syncing(ns), [name])
+        report(ns, name, "r1")
+    ns.wait_for_condition("web", "RolloutProgressing", "False")
+    rolled.wait_until_quiet()
     assert operations(rolled)[3:] == ["dev-1", "prod-1", "prod-2"]
 
 
