@@ -167,6 +167,10 @@ static void start(struct set *set, struct plan *plan)
         free(STEAL(set->write_failure));
         set->failed_batches = 0;
         set->is_settled = true;
+        if (plan->fault_may_pass) {
+            set->retry_at = clock_ms() + MINUTE_MS;
+            set_wake_at(set, set->retry_at);
+        }
     }
 }
 
@@ -190,10 +194,12 @@ void apply_advance(struct set *set)
         set_wake_at(set, set->plan_not_before);
         return;
     }
-    if (!plan_make(&planner, &set->hold, started_at + SLICE_MS, &plan)) {
+    if (!plan_compare(&planner, &set->compared, started_at + SLICE_MS)) {
         set_wake(set);
         return;
     }
+    plan_make(&planner, &set->hold, &plan);
+    set->compared = 0;
     set->needs_plan = false;
     set->retry_at = 0;
     set->plan_not_before = started_at + (clock_ms() - started_at) * REST_PER_WORK;

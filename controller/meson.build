@@ -14,6 +14,7 @@ sources += files(
     'plan/jq.c',
     'plan/jq_worker.c',
     'plan/live.c',
+    'plan/marks.c',
     'plan/plan.c',
     'plan/roster.c',
     'plan/rules.c',

@@ -103,6 +103,7 @@ static void take_outcome(struct set *set, struct pass *pass)
     set->has_outcome = true;
     set->is_settled = false;
     set->is_planned = false;
+    set->compared = 0;
     set->inputs_changed = pass->is_outdated;
     set->doubts++;
     if (set->is_contested)

@@ -172,6 +172,7 @@ void set_update(struct set *set, const struct envelope *envelope)
         batch_stop(set);
         free(STEAL(set->metadata_failure));
         set->retry_at = 0;
+        set->compared = 0;
         set->is_settled = false;
         set_ask_plan(set);
     }

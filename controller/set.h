@@ -55,6 +55,7 @@ struct set {
     bool is_planned; /* a plan for this outcome has found nothing to create or update */
     bool
         is_settled; /* nothing more can be written for now, so the conditions may say how it went */
+    size_t compared; /* members of the roster, for the plan that is due */
     uint64_t plan_not_before;
     uint64_t retry_at; /* of writes that failed or were put off; 0 is none */
     unsigned failed_batches;

@@ -1,6 +1,9 @@
 #include "controller/slots.h"
 
 #include "support/alloc.h"
+#include "support/clock.h"
+
+enum { SLICE_MS = 10 };
 
 struct slots {
     size_t free;
@@ -14,17 +17,19 @@ static void wake(struct slots *slots)
         timer_start(slots->timer, 0);
 }
 
-/* Gives at most as many turns as there are slots, so that waiters who decline cannot hold the loop.
- */
+/* Waiters who decline, or who are slow to compose their requests, must not hold the loop. */
 static void on_turn(void *arg)
 {
     struct slots *slots = arg;
+    uint64_t deadline = clock_ms() + SLICE_MS;
 
     for (size_t turns = slots->free; turns && !TAILQ_EMPTY(&slots->line); turns--) {
         struct waiter *waiter = TAILQ_FIRST(&slots->line);
 
         slots_withdraw(slots, waiter);
         slots->free -= waiter->fn(waiter->arg);
+        if (clock_ms() > deadline)
+            break;
     }
     wake(slots);
 }

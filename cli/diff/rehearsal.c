@@ -221,7 +221,7 @@ static bool play(struct part *part, bool may_wait)
     CLEANUP(hold_memory_free) struct hold_memory hold = { .since = part->subject->held_since };
     CLEANUP(plan_free) struct plan plan = { 0 };
 
-    plan_make(&part->planner, &hold, 0, &plan);
+    plan_make(&part->planner, &hold, &plan);
     if (may_wait && plan.taken.count)
         return false;
     add_writes(part);

@@ -153,7 +153,8 @@ static int carry_over(const struct rules *rules, const json_t *schema, const str
     if (json_array_size(rules->ignored) == 0 || json_same(change->before, change->after))
         return 0;
 
-    if (ignore_differences(rules->ignored, live->name, change->before, change->after, err) < 0)
+    if (ignore_differences(rules->ignored, rules->jq_account, change->before, change->after, err) <
+        0)
         return -1;
     drop_empty_members(json_at(change->after, "metadata"));
     reshape(change->after, schema);

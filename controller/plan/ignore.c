@@ -1,265 +1,181 @@
 #include "controller/plan/ignore.h"
 
-#include "controller/plan/jq.h"
+#include "controller/plan/marks.h"
 
-/* A path is a JSON array of keys and indexes that leads to a value which exists. */
+enum { MAX_PAIRS = 200000 }; /* of list items that are tried as one and the same */
 
-/* The index that a step of a JSON pointer or jq path means in `list`, or -1. */
-static json_int_t index_in(const json_t *list, const json_t *step)
-{
-    json_int_t size = (json_int_t)json_array_size(list);
-    int64_t index = json_integer_value(step);
+/* A value of the live or the desired Application, with its marks. */
+struct side {
+    json_t *value;
+    const json_t *marks;
+};
 
-    if (!json_is_integer(step) && !str_to_int(json_str(step), &index))
-        return -1;
-    if (index < 0)
-        index += size;
-    return index >= 0 && index < size ? index : -1;
-}
+/* The items of a list that are not ignored whole. One that has been paired has a NULL value. */
+struct items {
+    struct side *items;
+    size_t count;
+    size_t capacity;
+};
 
-static json_int_t slice_bound(const json_t *bound, json_int_t otherwise, json_int_t size)
-{
-    json_int_t index = json_is_integer(bound) ? json_integer_value(bound) : otherwise;
+enum likeness { LIKENESS_NONE, LIKENESS_SOME, LIKENESS_FULL };
 
-    return index < 0 ? MAX(index + size, 0) : MIN(index, size);
-}
+/* The rounds in which live and desired items are paired, from the surest on. */
+static const struct round {
+    enum likeness least;
+    bool may_have_moved;
+} rounds[] = {
+    { LIKENESS_FULL, false }, { LIKENESS_FULL, true },  { LIKENESS_SOME, false },
+    { LIKENESS_SOME, true },  { LIKENESS_NONE, false },
+};
 
-/* Adds `steps` to `paths` if it leads anywhere in `node`. A final jq slice gives a path an item. */
-static void add_path(json_t *paths, const json_t *node, const json_t *steps)
-{
-    json_auto_t *path = json_array();
-
-    for (size_t i = 0; node && i < json_array_size(steps); i++) {
-        json_t *step = json_array_get(steps, i);
-
-        if (json_is_array(node) && json_is_object(step) && i + 1 == json_array_size(steps)) {
-            json_int_t size = (json_int_t)json_array_size(node);
-            json_int_t end = slice_bound(json_at(step, "end"), size, size);
-
-            for (json_int_t at = slice_bound(json_at(step, "start"), 0, size); at < end; at++) {
-                json_t *item = json_copy(path);
-
-                json_array_append_new(item, json_integer(at));
-                json_array_append_new(paths, item);
-            }
-            return;
-        }
-        if (json_is_array(node)) {
-            json_int_t index = index_in(node, step);
-
-            json_array_append_new(path, json_integer(index));
-            node = json_array_get(node, (size_t)index);
-        } else {
-            json_array_append(path, step);
-            node = json_is_string(step) ? json_object_get(node, json_text(step)) : NULL;
-        }
-    }
-    if (node && json_array_size(path))
-        json_array_append(paths, path);
-}
-
-static json_t *pointer_steps(struct str pointer)
-{
-    json_t *steps = json_array();
-    autobuf token = { 0 };
-
-    while (str_has_prefix(pointer, STR("/"))) {
-        json_pointer_next(&pointer, &token);
-        json_array_append_new(steps, json_from_str(buf_str(&token)));
-    }
-    return steps;
-}
-
-static int find_paths(const json_t *rule, const json_t *application, json_t *paths, struct err *err)
-{
-    const json_t *pointers = json_at(rule, "jsonPointers");
-    const json_t *expressions = json_at(rule, "jqPathExpressions");
-
-    for (size_t i = 0; i < json_array_size(pointers); i++) {
-        json_auto_t *steps = pointer_steps(json_str(json_array_get(pointers, i)));
-
-        add_path(paths, application, steps);
-    }
-    for (size_t i = 0; i < json_array_size(expressions); i++) {
-        json_auto_t *found = NULL;
-
-        if (jq_find_paths(json_str(json_array_get(expressions, i)), application, &found, err) < 0)
-            return err_wrap(err, "jqPathExpressions[%zu]", i);
-        for (size_t j = 0; j < json_array_size(found); j++)
-            add_path(paths, application, json_array_get(found, j));
-    }
-    return 0;
-}
-
-/* The ignored places of one Application as a tree: true is ignored, and an object leads on by key,
- * or by index in decimal. */
-static void mark(json_t *marks, const json_t *path)
-{
-    for (size_t i = 0; json_is_object(marks); i++) {
-        const json_t *step = json_array_get(path, i);
-        autofree char *key = json_is_string(step)
-                                 ? xstrdup(json_text(step))
-                                 : xformat("%" JSON_INTEGER_FORMAT, json_integer_value(step));
-
-        if (i + 1 == json_array_size(path))
-            json_object_set_new_nocheck(marks, key, json_true());
-        else if (!json_object_get(marks, key))
-            json_object_set_new_nocheck(marks, key, json_object());
-        marks = json_object_get(marks, key);
-    }
-}
-
-static const json_t *mark_of_item(const json_t *marks, size_t index)
-{
-    autofree char *key = xformat("%zu", index);
-
-    return json_object_get(marks, key);
-}
-
-static int find_marks(const json_t *rules, const char *name, const json_t *application,
-                      json_t *marks, struct err *err)
-{
-    json_auto_t *paths = json_array();
-
-    for (size_t i = 0; i < json_array_size(rules); i++) {
-        const json_t *rule = json_array_get(rules, i);
-        const char *only = json_text_at(rule, "name");
-
-        if ((!*only || strcmp(only, name) == 0) && find_paths(rule, application, paths, err) < 0)
-            return err_wrap(err, "ignoreApplicationDifferences[%zu]", i);
-    }
-    for (size_t i = 0; i < json_array_size(paths); i++)
-        mark(marks, json_array_get(paths, i));
-    return 0;
-}
-
-static void strip(json_t *node, const json_t *marks)
-{
-    const char *key;
-    json_t *inner;
-
-    for (size_t i = json_array_size(node); marks && i-- > 0;) {
-        if (json_is_true(mark_of_item(marks, i)))
-            json_array_remove(node, i);
-        else
-            strip(json_array_get(node, i), mark_of_item(marks, i));
-    }
-    if (!json_is_object(node))
-        return;
-    json_members(marks, key, inner) {
-        if (json_is_true(inner))
-            json_object_del(node, key);
-        else
-            strip(json_object_get(node, key), inner);
-    }
-}
-
-/* Whether two list items are one source or one parameter, going by the fields not ignored. */
-static bool is_same_item(const json_t *live, const json_t *marks, const json_t *desired)
+/* How far two items are one source or one parameter, going by the fields that are not ignored. */
+static enum likeness likeness_of(struct side live, struct side desired)
 {
     static const char *const identity[] = { "name", "ref", "repoURL", "chart", "path" };
+    bool agrees = false;
+    bool differs = false;
 
-    for (size_t i = 0; i < COUNT(identity); i++)
-        if (!json_at(marks, identity[i]) &&
-            !json_same(json_at(live, identity[i]), json_at(desired, identity[i])))
-            return false;
-    return true;
-}
+    for (size_t i = 0; i < COUNT(identity); i++) {
+        const json_t *value = json_at(live.value, identity[i]);
 
-/* The item of `desired` that live item `index` has become, or NULL if it was removed. `at` is
- * where it would stand had nothing moved. */
-static json_t *counterpart(const json_t *live, size_t index, const json_t *marks,
-                           const json_t *desired, size_t at)
-{
-    const json_t *item = json_array_get(live, index);
-    json_t *in_place = json_array_get(desired, at);
-
-    if (in_place && is_same_item(item, mark_of_item(marks, index), in_place))
-        return in_place;
-    for (size_t i = 0; i < json_array_size(desired); i++)
-        if (is_same_item(item, mark_of_item(marks, index), json_array_get(desired, i)))
-            return json_array_get(desired, i);
-    /* What stands in its place is an edit of it, unless that is another live item. */
-    for (size_t i = 0; in_place && i < json_array_size(live); i++)
-        if (is_same_item(json_array_get(live, i), mark_of_item(marks, i), in_place))
-            return NULL;
-    return in_place;
-}
-
-static void graft(json_t *desired, const json_t *live, const json_t *marks);
-
-static void graft_items(json_t *desired, const json_t *live, const json_t *marks)
-{
-    for (size_t i = 0, at = 0; i < json_array_size(live); i++) {
-        const json_t *inner = mark_of_item(marks, i);
-
-        if (json_is_object(inner))
-            graft(counterpart(live, i, marks, desired, at), json_array_get(live, i), inner);
-        at += !json_is_true(inner);
-    }
-    for (size_t i = 0; i < json_array_size(live); i++)
-        if (json_is_true(mark_of_item(marks, i)))
-            json_array_insert_new(desired, MIN(i, json_array_size(desired)),
-                                  json_deep_copy(json_array_get(live, i)));
-}
-
-/* Copies the marked values of `live`, and makes the parents that they need. */
-static void graft(json_t *desired, const json_t *live, const json_t *marks)
-{
-    const char *key;
-    json_t *inner;
-
-    if (json_is_array(desired) && json_is_array(live))
-        graft_items(desired, live, marks);
-    if (!json_is_object(desired) || !json_is_object(live))
-        return;
-    json_members(marks, key, inner) {
-        const json_t *value = json_object_get(live, key);
-
-        if (json_is_true(inner)) {
-            json_object_set_new_nocheck(desired, key, json_deep_copy(value));
+        if (json_at(live.marks, identity[i]) || json_at(desired.marks, identity[i]))
             continue;
+        if (!json_same(value, json_at(desired.value, identity[i])))
+            differs = true;
+        else if (value)
+            agrees = true;
+    }
+    if (!differs)
+        return LIKENESS_FULL;
+    return agrees ? LIKENESS_SOME : LIKENESS_NONE;
+}
+
+static struct items items_of(struct side list)
+{
+    struct items items = { 0 };
+
+    for (size_t i = 0; i < json_array_size(list.value); i++) {
+        struct side item = { json_array_get(list.value, i), marks_of_item(list.marks, i) };
+
+        if (!json_is_true(item.marks))
+            VECTOR_PUSH(&items, item);
+    }
+    return items;
+}
+
+static void carry(struct side live, struct side desired, size_t *pairs);
+
+static void pair_items(struct items *live, struct items *desired, struct round round, size_t *pairs)
+{
+    for (size_t i = 0; i < live->count; i++) {
+        struct side *from = &live->items[i];
+        size_t end = round.may_have_moved ? desired->count : MIN(i + 1, desired->count);
+
+        for (size_t j = round.may_have_moved ? 0 : i; from->value && j < end; j++) {
+            struct side *to = &desired->items[j];
+
+            if (++*pairs > MAX_PAIRS)
+                return;
+            if (to->value && likeness_of(*from, *to) >= round.least) {
+                carry(*from, *to, pairs);
+                from->value = to->value = NULL;
+            }
         }
-        if (!json_object_get(desired, key))
-            json_object_set_new_nocheck(desired, key,
-                                        json_is_array(value) ? json_array() : json_object());
-        graft(json_object_get(desired, key), value, inner);
     }
 }
 
-/* Removes the containers that only an ignored value gave a reason to exist. An empty `automated`
- * has a meaning of its own. */
-static void drop_emptied(json_t *desired, const json_t *live, const json_t *marks)
+static void carry_items(struct side live, struct side desired, size_t *pairs)
+{
+    struct items live_items = items_of(live);
+    struct items desired_items = items_of(desired);
+
+    for (size_t i = 0; i < COUNT(rounds); i++)
+        pair_items(&live_items, &desired_items, rounds[i], pairs);
+    free(live_items.items);
+    free(desired_items.items);
+
+    for (size_t i = json_array_size(desired.value); i-- > 0;)
+        if (json_is_true(marks_of_item(desired.marks, i)))
+            json_array_remove(desired.value, i);
+    for (size_t i = 0; i < json_array_size(live.value); i++)
+        if (json_is_true(marks_of_item(live.marks, i)))
+            json_array_insert_new(desired.value, MIN(i, json_array_size(desired.value)),
+                                  json_deep_copy(json_array_get(live.value, i)));
+}
+
+/* A home for ignored values whose parent the template lacks. To have `automated` at all is to
+ * turn automatic syncs on, and the template does not ask for that. */
+static json_t *new_parent(const char *key, const json_t *like)
+{
+    if (json_is_array(like))
+        return json_array();
+    return strcmp(key, "automated") == 0 ? json_pack("{sb}", "enabled", false) : json_object();
+}
+
+static void carry_member(struct side live, struct side desired, const char *key, size_t *pairs)
+{
+    struct side from = { json_object_get(live.value, key), json_object_get(live.marks, key) };
+    struct side to = { json_object_get(desired.value, key), json_object_get(desired.marks, key) };
+
+    if (json_is_true(to.marks))
+        json_object_del(desired.value, key);
+    if (json_is_true(from.marks)) {
+        json_object_set_new(desired.value, key, json_deep_copy(from.value));
+        return;
+    }
+    if (json_is_true(to.marks) && !from.marks)
+        return;
+    if (!json_object_get(desired.value, key)) {
+        to = (struct side){ new_parent(key, from.value), NULL };
+        json_object_set_new(desired.value, key, to.value);
+    }
+    carry(from, to, pairs);
+    /* Only ignored values gave it a reason to exist. An empty `automated` has one of its own. */
+    if (!from.value && json_object_size(to.value) + json_array_size(to.value) == 0 &&
+        strcmp(key, "automated") != 0)
+        json_object_del(desired.value, key);
+}
+
+/* Takes the marked values out of `desired`, and puts in those of `live`. */
+static void carry(struct side live, struct side desired, size_t *pairs)
 {
     const char *key;
     json_t *inner;
 
-    json_members(marks, key, inner) {
-        json_t *child = json_object_get(desired, key);
-
-        if (!child || !json_is_object(inner))
-            continue;
-        drop_emptied(child, json_object_get(live, key), inner);
-        if (!json_object_get(live, key) && json_object_size(child) + json_array_size(child) == 0 &&
-            strcmp(key, "automated") != 0)
-            json_object_del(desired, key);
+    if (!live.marks && !desired.marks)
+        return;
+    if (json_is_array(desired.value))
+        carry_items(live, desired, pairs);
+    if (!json_is_object(desired.value))
+        return;
+    if (!json_is_object(live.value))
+        live = (struct side){ 0 };
+    json_members(desired.marks, key, inner)
+        carry_member(live, desired, key, pairs);
+    json_members(live.marks, key, inner) {
+        if (!json_object_get(desired.marks, key))
+            carry_member(live, desired, key, pairs);
     }
 }
 
-int ignore_differences(const json_t *rules, const char *name, const json_t *live, json_t *desired,
-                       struct err *err)
+int ignore_differences(const json_t *rules, struct jq_account *account, const json_t *live,
+                       json_t *desired, struct err *err)
 {
-    json_auto_t *live_marks = json_object();
-    json_auto_t *desired_marks = json_object();
-    /* The copy shares nothing with `live`, which must stay as it is. */
-    json_auto_t *result = json_deep_copy(desired);
+    json_auto_t *live_marks = NULL;
+    json_auto_t *desired_marks = NULL;
+    size_t pairs = 0;
 
-    if (find_marks(rules, name, live, live_marks, err) < 0 ||
-        find_marks(rules, name, desired, desired_marks, err) < 0)
+    jq_credit(account);
+    if (marks_find(rules, account, live, &live_marks, err) < 0 ||
+        marks_find(rules, account, desired, &desired_marks, err) < 0)
         return -1;
-    strip(result, desired_marks);
-    graft(result, live, live_marks);
-    drop_emptied(result, live, desired_marks);
+
+    /* `desired` may share values with `live`, which must stay as it is. */
+    json_auto_t *result = json_deep_copy(desired);
+    carry((struct side){ (json_t *)live, live_marks }, (struct side){ result, desired_marks },
+          &pairs);
+    if (pairs > MAX_PAIRS)
+        return err_set(err, "ignoreApplicationDifferences: too many items of a list have moved");
     json_object_clear(desired);
     json_object_update(desired, result);
     return 0;

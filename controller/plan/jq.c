@@ -9,27 +9,23 @@
 #include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "support/bounds.h"
 #include "support/clock.h"
-#include "support/digest.h"
 
 /* The child limits its own CPU time; this is for one that hangs, or is starved. */
 #define REPLY_TIMEOUT_MS 4000
-#define BAN_MS (10 * MINUTE_MS)
+#define BAR_MS (10 * MINUTE_MS)
+
+/* Of the child's CPU time. The debt leaves room to compile some dozens of expressions. */
+enum { MAX_DEBT_US = 2000000, CREDIT_US_PER_APPLICATION = 10000, CREDIT_US_PER_MS = 20 };
 
 static struct {
     pid_t pid;
     int socket;
 } child;
-
-/* Expressions that passed a limit, so that each Application does not pay for it anew. */
-static struct {
-    struct digest expression;
-    uint64_t until;
-} bans[64];
-static size_t ban_count;
 
 static int start_child(struct err *err)
 {
@@ -99,28 +95,41 @@ static bool exchange(struct str request, struct buf *reply)
     return true;
 }
 
-static bool is_banned(struct digest expression)
+static int64_t child_cpu_us(void)
 {
-    for (size_t i = 0; i < COUNT(bans); i++)
-        if (digest_equal(bans[i].expression, expression) && clock_ms() < bans[i].until)
-            return true;
-    return false;
+    struct timespec used = { 0 };
+    clockid_t clock;
+
+    if (clock_getcpuclockid(child.pid, &clock) == 0)
+        clock_gettime(clock, &used);
+    return used.tv_sec * 1000000 + used.tv_nsec / 1000;
+}
+
+void jq_credit(struct jq_account *account)
+{
+    uint64_t now = clock_ms();
+    int64_t earned = (int64_t)(now - account->credited_at) * CREDIT_US_PER_MS;
+
+    account->debt_us = MAX(account->debt_us - earned - CREDIT_US_PER_APPLICATION, 0);
+    account->credited_at = now;
 }
 
 static int past_limit(struct err *err)
 {
-    return err_set(err, "passed the limit of %d s of work, %d MiB of memory or 1 MiB of paths",
-                   JQ_CPU_SECONDS, JQ_MEMORY_MIB);
+    return err_set(err,
+                   "passed the limit of %d s of work, %d MiB of memory or 1 MiB of paths, or the "
+                   "set's expressions take over %d ms for each Application",
+                   JQ_CPU_SECONDS, JQ_MEMORY_MIB, CREDIT_US_PER_APPLICATION / 1000);
 }
 
-int jq_find_paths(struct str expression, const json_t *input, json_t **out, struct err *err)
+int jq_find_paths(struct jq_account *account, struct str expression, const json_t *input,
+                  json_t **out, struct err *err)
 {
-    struct digest digest = digest_of(expression);
     json_auto_t *answer = NULL;
     autobuf request = { 0 };
     autobuf reply = { 0 };
 
-    if (is_banned(digest))
+    if (clock_ms() < account->barred_until)
         return past_limit(err);
     if (child.pid && waitpid(child.pid, NULL, WNOHANG) != 0) {
         close(child.socket);
@@ -133,10 +142,15 @@ int jq_find_paths(struct str expression, const json_t *input, json_t **out, stru
     buf_add_char(&request, '\n');
     json_write(&request, input);
     buf_add_char(&request, '\n');
-    if (!exchange(buf_str(&request), &reply)) {
+
+    int64_t used_before = child_cpu_us();
+    bool is_answered = exchange(buf_str(&request), &reply);
+    if (is_answered)
+        account->debt_us += child_cpu_us() - used_before;
+    else
         jq_stop();
-        bans[ban_count % COUNT(bans)].expression = digest;
-        bans[ban_count++ % COUNT(bans)].until = clock_ms() + BAN_MS;
+    if (!is_answered || account->debt_us > MAX_DEBT_US) {
+        *account = (struct jq_account){ .barred_until = clock_ms() + BAR_MS };
         return past_limit(err);
     }
     if (json_parse(buf_str(&reply), &answer, err) < 0)

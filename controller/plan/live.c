@@ -27,6 +27,7 @@ void live_free(struct live *live)
     blob_drop(live->metadata);
     blob_drop(live->owners);
     blob_drop(live->report.revisions);
+    blob_drop(live->fault);
     blob_drop(live->rival);
     free(live->progress);
     free(live);

@@ -45,6 +45,7 @@ struct live {
     /* Notes that plans keep. */
     struct digest compared_with; /* what `difference` holds for; zero if it is unknown */
     enum difference difference;
+    struct blob *fault; /* why the two could not be compared, or NULL */
     unsigned plan_mark;
     bool cleared_for_deletion;
     uint8_t repairs;      /* in quick succession */

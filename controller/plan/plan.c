@@ -47,31 +47,71 @@ void plan_settle(const struct planner *planner, const struct desired *desired, s
 {
     live->compared_with = basis_of(planner, desired);
     live->difference = DIFFERENCE_NONE;
+    blob_drop(STEAL(live->fault));
 }
 
-/* Brings live->difference up to date. Equal text needs no parsing, and is then kept once. */
-static int compare(const struct planner *planner, const struct desired *desired, struct live *live,
-                   struct err *err)
+static bool is_compared(const struct planner *planner, const struct desired *desired,
+                        const struct live *live)
+{
+    return digest_equal(live->compared_with, basis_of(planner, desired));
+}
+
+/* Notes the difference, or the fault. Equal text needs no parsing, and is then kept once. */
+static void compare_anew(const struct planner *planner, const struct desired *desired,
+                         struct live *live)
 {
     bool same_spec = blob_share_if_equal(&live->spec, desired->spec);
     bool same_metadata = blob_share_if_equal(&live->metadata, desired->metadata);
     bool same_owners = blob_share_if_equal(&live->owners, planner->rules->owners);
     autochange change = { 0 };
+    struct err err;
 
-    if (digest_equal(live->compared_with, basis_of(planner, desired)))
-        return 0;
-    if (same_spec && same_metadata && same_owners) {
-        plan_settle(planner, desired, live);
-        return 0;
+    plan_settle(planner, desired, live);
+    if (same_spec && same_metadata && same_owners)
+        return;
+    if (change_make(planner->rules, planner->site->schema, desired, live, &change, &err) < 0) {
+        live->fault = blob_of(str_of(err.text));
+        return;
     }
-    if (change_make(planner->rules, planner->site->schema, desired, live, &change, err) < 0)
-        return -1;
 
     json_auto_t *patch = merge_patch_between(change.before, change.after);
-    plan_settle(planner, desired, live);
     if (patch)
         live->difference = json_at(patch, "spec") ? DIFFERENCE_SPEC : DIFFERENCE_METADATA;
-    return 0;
+}
+
+/* Brings live->difference up to date. */
+static int compare(const struct planner *planner, const struct desired *desired, struct live *live,
+                   struct err *err)
+{
+    if (!is_compared(planner, desired, live))
+        compare_anew(planner, desired, live);
+    /* A new roster may have its own copy of the same text. */
+    blob_share_if_equal(&live->spec, desired->spec);
+    blob_share_if_equal(&live->metadata, desired->metadata);
+    return live->fault ? err_set(err, "%s", live->fault->text) : 0;
+}
+
+static bool repeats_name(const struct roster *roster, size_t index)
+{
+    return index > 0 && strcmp(roster->items[index]->name, roster->items[index - 1]->name) == 0;
+}
+
+bool plan_compare(const struct planner *planner, size_t *done, uint64_t deadline)
+{
+    while (*done < planner->roster->count) {
+        size_t index = (*done)++;
+        const struct desired *desired = planner->roster->items[index];
+        struct live *live = store_get(planner->store, desired->key);
+
+        if (!live || (is_compared(planner, desired, live) && !live->fault) ||
+            (live->has_controller && !live_belongs_to(live, planner->rules->key)) ||
+            repeats_name(planner->roster, index))
+            continue;
+        compare_anew(planner, desired, live);
+        if (clock_ms() > deadline)
+            return false;
+    }
+    return true;
 }
 
 static int check_claim(const struct rules *rules, const struct live *live, struct err *err)
@@ -130,7 +170,7 @@ int plan_validate(const struct planner *planner, size_t index, struct err *err)
     /* Whatever else is wrong, this is left to count as a failed create, which stops deletions. */
     if (application_check_name(str_of(desired->name), err) < 0)
         return 0;
-    if (index + 1 < roster->count && strcmp(desired->name, roster->items[index + 1]->name) == 0)
+    if (index + 1 < roster->count && repeats_name(roster, index + 1))
         return err_set(err, "more than one row gives this name");
     if (site_check_project(planner->site, desired->project, err) < 0)
         return -1;
@@ -185,35 +225,6 @@ static struct finding examine(const struct planner *planner, size_t index, struc
         !live_belongs_to(finding.live, planner->rules->key))
         VECTOR_PUSH(&plan->taken, finding.live);
     return finding;
-}
-
-/* Whether a comparison is due that cannot be skipped or answered from the text alone. */
-static bool needs_parsing(const struct planner *planner, const struct desired *desired)
-{
-    const struct live *live = store_get(planner->store, desired->key);
-
-    return live && !digest_equal(live->compared_with, basis_of(planner, desired));
-}
-
-static bool examine_all(const struct planner *planner, uint64_t deadline, struct findings *findings,
-                        struct plan *plan)
-{
-    const struct roster *roster = planner->roster;
-
-    planner->store->plans++;
-    for (size_t i = 0; i < roster->count; i++) {
-        const struct desired *desired = roster->items[i];
-
-        if (i > 0 && strcmp(desired->name, roster->items[i - 1]->name) == 0)
-            continue;
-
-        bool was_unknown = deadline && needs_parsing(planner, desired);
-        VECTOR_PUSH(findings, examine(planner, i, plan));
-        /* It stops only after a new note, so that every call gets further. */
-        if (was_unknown && clock_ms() > deadline && !needs_parsing(planner, desired))
-            return false;
-    }
-    return true;
 }
 
 static const char *obstacle_to_sync(const struct rules *rules, const struct finding *finding)
@@ -316,13 +327,14 @@ static void plan_deletions(const struct planner *planner, struct hold_memory *ho
     free(doomed.items);
 }
 
-bool plan_make(const struct planner *planner, struct hold_memory *hold, uint64_t deadline,
-               struct plan *plan)
+void plan_make(const struct planner *planner, struct hold_memory *hold, struct plan *plan)
 {
     CLEANUP(findings_free) struct findings findings = { 0 };
 
-    if (!examine_all(planner, deadline, &findings, plan))
-        return false;
+    planner->store->plans++;
+    for (size_t i = 0; i < planner->roster->count; i++)
+        if (!repeats_name(planner->roster, i))
+            VECTOR_PUSH(&findings, examine(planner, i, plan));
     if (planner->rules->strategy.rolls)
         advance_rollout(planner, &findings, plan);
     for (size_t i = 0; i < findings.count; i++) {
@@ -332,10 +344,10 @@ bool plan_make(const struct planner *planner, struct hold_memory *hold, uint64_t
             VECTOR_PUSH(&plan->writes, finding->desired);
         plan->adopts |= finding->action == ACTION_UPDATE && !finding->live->family;
         plan->withheld += finding->action == ACTION_WITHHELD;
+        plan->fault_may_pass |= finding->action == ACTION_FAULT && finding->live;
         plan->unchanged += finding->is_valid && finding->action == ACTION_NONE;
     }
     plan_deletions(planner, hold, plan);
-    return true;
 }
 
 void plan_restore_progress(const struct planner *planner, struct str entries)

@@ -47,16 +47,20 @@ struct plan {
     size_t unchanged;
     size_t withheld; /* writes and deletions that a policy, a suspension or a failed row stops */
     bool adopts;
+    bool fault_may_pass;      /* a comparison failed, perhaps only for want of time or memory */
     struct faults invalid;    /* neither written nor deleted */
     struct faults unwritable; /* ACTION_TAKEN, ACTION_FAULT, and names that Kubernetes refuses */
     struct lives taken;       /* wanted, but not the set's and not to be adopted */
     struct rollout_outcome rollout;
 };
 
-/* False if clock_ms() passed `deadline` (0 is none) first: call again, and it resumes from its
- * notes. Free *plan in both cases. */
-bool plan_make(const struct planner *planner, struct hold_memory *hold, uint64_t deadline,
-               struct plan *plan);
+/* Makes ahead of time the comparisons that plan_make() will need, which are most of its work, and
+ * tries failed ones again. `*done` counts the roster's members, from 0. False if clock_ms() passed
+ * `deadline` first: call it again. */
+bool plan_compare(const struct planner *planner, size_t *done, uint64_t deadline);
+
+/* `*plan` starts as zero. */
+void plan_make(const struct planner *planner, struct hold_memory *hold, struct plan *plan);
 void plan_free(struct plan *plan);
 
 /* Before the first plan: takes up a rollout from the text of the set's status.applicationStatus. */

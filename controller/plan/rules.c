@@ -99,6 +99,7 @@ int rules_read(struct rules *rules, const json_t *set, const struct controller_o
         .policy = &policies[1],
         .preserved_fields = json_share(json_at(spec, "preservedFields")),
         .ignored = json_share(json_at(spec, "ignoreApplicationDifferences")),
+        .jq_account = xcalloc(1, sizeof(struct jq_account)),
     };
     rules->name = strchr(rules->key, '/') + 1;
     strategy_read(&rules->strategy, json_at(spec, "strategy"), options->enable_progressive_syncs);
@@ -127,6 +128,7 @@ void rules_free(struct rules *rules)
     blob_drop(rules->owners);
     json_decref(rules->preserved_fields);
     json_decref(rules->ignored);
+    free(rules->jq_account);
     strategy_free(&rules->strategy);
     free(rules->approval);
     free(rules->recent_deletions);

@@ -3,6 +3,7 @@
 #include "controller/options.h"
 #include "controller/plan/blob.h"
 #include "controller/plan/budget.h"
+#include "controller/plan/jq.h"
 #include "controller/rollout/strategy.h"
 #include "support/digest.h"
 
@@ -20,7 +21,8 @@ struct rules {
     const struct policy *policy;
 
     json_t *preserved_fields;
-    json_t *ignored; /* ignoreApplicationDifferences */
+    json_t *ignored;               /* ignoreApplicationDifferences */
+    struct jq_account *jq_account; /* comparisons draw on it */
     struct strategy strategy;
     struct digest digest; /* of all that a comparison depends on */
 

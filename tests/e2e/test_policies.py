@@ -103,6 +103,16 @@ def test_jq_is_bounded_and_sees_no_environment(ns, controller, expression, messa
     wait.until_equal(lambda: paths(ns), {"a": "edited" if message else "app"})
 
 
+def test_jq_that_is_slow_for_every_application_is_stopped(ns, controller):
+    slow = [{"jqPathExpressions": ["select([range(30000)] | length < 0)"] * 2000}]
+    ns.create(appset("web", list_generator("a"), ignoreApplicationDifferences=slow))
+    ns.wait_for_apps("a")
+    ns.patch("Application", "a", {"spec": {"source": {"path": "edited"}}})
+    ns.wait_for_condition("web", "ErrorOccurred", message="10 ms for each Application")
+    ns.patch("ApplicationSet", "web", {"spec": {"ignoreApplicationDifferences": None}})
+    wait.until_equal(lambda: paths(ns), {"a": "app"})
+
+
 def owner(ns, name, **more):
     uid = ns.create(objects.config_map(name, {}))["metadata"]["uid"]
     return {"apiVersion": "v1", "kind": "ConfigMap", "name": name, "uid": uid, **more}

@@ -5,6 +5,7 @@ unit_tests = [
     'http',
     'json',
     'rollout',
+    'plan',
     'status',
     'kube',
     'objects',

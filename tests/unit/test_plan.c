@@ -1,0 +1,237 @@
+/* The parts of a plan: ignored fields, merge patches, the deletion budget and the store. */
+#include "controller/plan/ignore.h"
+#include "controller/plan/plan.h"
+#include "tests/unit/unit.h"
+
+static const struct {
+    const char *pointer; /* or a jq expression */
+    const char *live;
+    const char *desired;
+    const char *result;
+} ignore_cases[] = {
+    { "/a", "{'a':1,'b':1}", "{'a':2,'b':2}", "{'a':1,'b':2}" },
+    { "/a/b", "{'a':{'b':1,'c':1}}", "{}", "{'a':{'b':1}}" },
+    { "/a/b", "{}", "{'a':{'b':1}}", "{}" },
+    { "/a~1b", "{'a/b':1}", "{}", "{'a/b':1}" },
+    { "/a/9", "{'a':[1]}", "{'a':[2]}", "{'a':[2]}" },
+    { "/a/-1", "{'a':[1,2]}", "{'a':[3,4]}", "{'a':[3,2]}" },
+    { ".a[1:]", "{'a':[1,2,3]}", "{'a':[4,5]}", "{'a':[4,2,3]}" },
+    { ".a.b.c", "{'a':1}", "{'a':2}", "{'a':2}" },
+
+    /* Automatic syncs are on exactly if the template, or an ignored value, says so. */
+    { "/automated/prune", "{}", "{'automated':{'prune':true}}", "{'automated':{}}" },
+    { "/automated/prune", "{'automated':{'enabled':false,'prune':true}}", "{}",
+      "{'automated':{'enabled':false,'prune':true}}" },
+    { "/automated/enabled", "{'automated':{'enabled':true}}", "{}",
+      "{'automated':{'enabled':true}}" },
+
+    /* A new item keeps the template's value. */
+    { ".s[].v", "{'s':[{'name':'a','v':'live'}]}", "{'s':[{'name':'b','v':1},{'name':'a','v':2}]}",
+      "{'s':[{'name':'b','v':1},{'name':'a','v':'live'}]}" },
+    /* A removed item gives its value to no other. */
+    { ".s[].v", "{'s':[{'repoURL':'r','v':1},{'repoURL':'r','v':2}]}", "{'s':[{'repoURL':'r'}]}",
+      "{'s':[{'repoURL':'r','v':1}]}" },
+    { ".s[].v", "{'s':[{'name':'a','v':1},{'name':'b','v':2}]}", "{'s':[{'name':'b'}]}",
+      "{'s':[{'name':'b','v':2}]}" },
+    /* An item keeps its value when it is edited, even if it also moves. */
+    { "/s/0/v", "{'s':[{'repoURL':'old','v':1}]}", "{'s':[{'repoURL':'new','v':2}]}",
+      "{'s':[{'repoURL':'new','v':1}]}" },
+    { ".s[].v", "{'s':[{'repoURL':'r','path':'x','v':1}]}",
+      "{'s':[{'repoURL':'q','v':2},{'repoURL':'r','path':'y','v':3}]}",
+      "{'s':[{'repoURL':'q','v':2},{'repoURL':'r','path':'y','v':1}]}" },
+    { ".s[] | select(.name == \"t\")", "{'s':[{'name':'t','v':1},{'name':'a'}]}",
+      "{'s':[{'name':'b'}]}", "{'s':[{'name':'t','v':1},{'name':'b'}]}" },
+};
+
+static int ignore(const char *pointer, const json_t *live, json_t *desired, struct err *err)
+{
+    json_auto_t *rules =
+        json_pack("[{s[s]}]", *pointer == '/' ? "jsonPointers" : "jqPathExpressions", pointer);
+    struct jq_account account = { 0 };
+
+    return ignore_differences(rules, &account, live, desired, err);
+}
+
+TEST(ignored_values_are_those_of_the_live_application)
+{
+    struct err err;
+
+    for (size_t i = 0; i < COUNT(ignore_cases); i++) {
+        json_auto_t *live = json_literal(ignore_cases[i].live);
+        json_auto_t *desired = json_literal(ignore_cases[i].desired);
+
+        assert_succeeds(ignore(ignore_cases[i].pointer, live, desired, &err));
+        assert_json(desired, ignore_cases[i].result);
+        assert_json(live, ignore_cases[i].live);
+    }
+    jq_stop();
+}
+
+TEST(the_work_of_ignoring_is_bounded)
+{
+    json_auto_t *live = json_literal("{'s':[]}");
+    json_auto_t *desired = json_literal("{'s':[]}");
+    struct err err;
+
+    for (int i = 0; i < 1000; i++) {
+        json_array_append_new(json_at(live, "s"), json_pack("{sisi}", "name", i, "v", 0));
+        json_array_append_new(json_at(desired, "s"), json_pack("{si}", "name", -1 - i));
+    }
+    assert_fails_with(ignore("/s/0/v", live, desired, &err), "too many items");
+    assert_fails_with(ignore("range(200) as $i | .s[0:]", live, desired, &err), "100000 places");
+    jq_stop();
+}
+
+TEST(a_merge_patch_holds_what_differs)
+{
+    json_auto_t *before = json_literal("{'same':1,'gone':1,'list':[1,2],'map':{'a':1,'b':1}}");
+    json_auto_t *after = json_literal("{'same':1.0,'null':null,'list':[1],'map':{'a':1,'b':2}}");
+    json_auto_t *patch = merge_patch_between(before, after);
+    json_auto_t *part = json_literal("{'map':{'b':2}}");
+
+    assert_json(patch, "{'gone':null,'list':[1],'map':{'b':2}}");
+    assert_null(merge_patch_between(after, after));
+    assert_true(merge_patch_covers(patch, part));
+    assert_false(merge_patch_covers(part, patch));
+}
+
+/* An Application of the set `owner`, to be freed. */
+static char *application(const char *name, const char *uid, int version, const char *owner)
+{
+    return xformat("{\"metadata\":{\"name\":\"%s\",\"namespace\":\"n\",\"uid\":\"%s\","
+                   "\"resourceVersion\":\"%d\",\"ownerReferences\":[{\"controller\":true,"
+                   "\"apiVersion\":\"argoproj.io/v1alpha1\",\"kind\":\"ApplicationSet\","
+                   "\"name\":\"%s\"}]},\"spec\":{}}",
+                   name, uid, version, owner);
+}
+
+static void see(struct store *store, enum watch_event event, const char *name, const char *uid,
+                int version)
+{
+    autofree char *text = application(name, uid, version, "web");
+
+    store_on_event(event, str_of(text), store);
+}
+
+static void hear(struct store *store, const char *name, int version, const char *owner)
+{
+    autofree char *text = application(name, "1", version, owner);
+
+    store_take_reply(store, str_of(text));
+}
+
+TEST(the_store_keeps_the_newer_of_a_reply_and_an_event)
+{
+    CLEANUP(store_free) struct store store = { .synced = true };
+
+    hear(&store, "a", 12, "other");
+    see(&store, WATCH_CHANGED, "a", "1", 11);
+    assert_true(live_belongs_to(store_get(&store, "n/a"), "n/other"));
+    assert_int_equal(store_family(&store, "n/web")->count, 0);
+
+    see(&store, WATCH_DELETED, "a", "1", 14);
+    hear(&store, "a", 13, "web");
+    assert_null(store_get(&store, "n/a"));
+
+    see(&store, WATCH_CHANGED, "a", "2", 15);
+    store_forget(&store, "n/a", STR("1"));
+    assert_non_null(store_get(&store, "n/a"));
+    store_forget(&store, "n/a", STR("2"));
+    assert_null(store_get(&store, "n/a"));
+}
+
+TEST(only_a_whole_list_removes_applications)
+{
+    CLEANUP(store_free) struct store store = { .synced = true };
+
+    see(&store, WATCH_CHANGED, "a", "1", 50);
+    see(&store, WATCH_CHANGED, "b", "2", 51);
+    store_on_event(WATCH_LIST_STARTED, STR(""), &store);
+    see(&store, WATCH_LISTED, "b", "2", 51);
+    store_on_event(WATCH_LIST_STARTED, STR(""), &store);
+    see(&store, WATCH_LISTED, "a", "1", 5);
+    assert_false(store.synced);
+    assert_int_equal(store.applications.count, 2);
+
+    store_on_event(WATCH_LIST_ENDED, STR(""), &store);
+    assert_null(store_get(&store, "n/b"));
+    assert_int_equal(store_get(&store, "n/a")->version, 5);
+}
+
+enum { NOW = 100000 };
+
+static const struct {
+    const char *limit;
+    const char *recent;
+    int64_t held_since;
+    size_t doomed; /* of ten */
+    size_t held;
+    const char *record;
+} budget_cases[] = {
+    { "", "", 0, 10, 0, NULL },
+    { "0", "", 0, 1, 1, NULL },
+    { "2", "", 0, 2, 0, "100000:2" },
+    { "2", "", 0, 3, 3, NULL },
+    { "29%", "", 0, 3, 3, NULL },
+    { "1,30%", "", 0, 3, 0, "100000:3" },
+    { "3", "99401:2", 0, 1, 0, "99401:2,100000:1" },
+    { "3", "99401:2", 0, 2, 2, NULL },
+    { "3", "99400:2,x,1:,99999:-5", 0, 3, 0, "100000:3" },
+    { "3", "50000:2", 50100, 2, 2, NULL },
+    /* What went lately is part of the whole. */
+    { "50%", "99999:4", 0, 3, 0, "99999:4,100000:3" },
+};
+
+TEST(deletions_past_the_limit_are_all_held)
+{
+    CLEANUP(store_free) struct store store = { 0 };
+    struct err err;
+
+    for (char name[] = "a"; *name < 'a' + 10; (*name)++)
+        see(&store, WATCH_CHANGED, name, name, 1);
+
+    autofree struct live **family = store_family_sorted(&store, "n/web");
+    for (size_t i = 0; i < COUNT(budget_cases); i++) {
+        CLEANUP(hold_memory_free) struct hold_memory hold = { .since = budget_cases[i].held_since };
+        CLEANUP(budget_verdict_free) struct budget_verdict verdict = { 0 };
+        struct lives doomed = { .items = family, .count = budget_cases[i].doomed };
+        struct budget budget = { .recent = budget_cases[i].recent,
+                                 .approval = "",
+                                 .family = store_family(&store, "n/web"),
+                                 .now = NOW };
+
+        assert_succeeds(deletion_limit_parse(budget_cases[i].limit, &budget.limit, &err));
+        budget_judge(&budget, &doomed, &hold, &verdict);
+        assert_int_equal(verdict.held.count, budget_cases[i].held);
+        assert_int_equal(verdict.allowed.count, doomed.count - verdict.held.count);
+        assert_true(str_is(str_of(verdict.record), budget_cases[i].record));
+        assert_int_equal(hold.since != 0, verdict.held.count > 0);
+    }
+}
+
+TEST(a_mistyped_limit_is_an_error)
+{
+    static const char *const texts[] = { "-1", "101%", "1,2", "5,", "%", "1.5", " " };
+    struct deletion_limit limit;
+    struct err err;
+
+    for (size_t i = 0; i < COUNT(texts); i++)
+        assert_fails_with(deletion_limit_parse(texts[i], &limit, &err), "is not of the form");
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(ignored_values_are_those_of_the_live_application),
+        cmocka_unit_test(the_work_of_ignoring_is_bounded),
+        cmocka_unit_test(a_merge_patch_holds_what_differs),
+        cmocka_unit_test(the_store_keeps_the_newer_of_a_reply_and_an_event),
+        cmocka_unit_test(only_a_whole_list_removes_applications),
+        cmocka_unit_test(deletions_past_the_limit_are_all_held),
+        cmocka_unit_test(a_mistyped_limit_is_an_error),
+    };
+
+    if (argc > 1 && strcmp(argv[1], JQ_WORKER_ARGUMENT) == 0)
+        return jq_serve();
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
