@@ -15,7 +15,7 @@ from harness.namespace import ACCOUNT
 from harness.ports import free_port
 
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING|SUMMARY): \w+Sanitizer|:\d+: runtime error: ")
-INHERITED_ENV = ["PATH", "ASAN_OPTIONS", "LSAN_OPTIONS", "UBSAN_OPTIONS"]
+INHERITED_ENV = ["PATH", "ASAN_OPTIONS", "LSAN_OPTIONS", "TSAN_OPTIONS", "UBSAN_OPTIONS"]
 
 
 @dataclass
