@@ -143,6 +143,9 @@ def test_the_finalizer_goes_only_with_the_cluster(ns, controller, finalizer, clu
     ({"generators": [list_generator("b", {"name": 1})],
       "template": {"metadata": {"name": "{{upper .name | lower}}"}}},
      "RenderTemplateParamsError", "metadata.name"),
+    ({"generators": [list_generator({"name": 1}), {"matrix": {"generators": []}}],
+      "template": {"metadata": {"name": "{{upper .name}}"}}},
+     "ApplicationGenerationFromParamsError", "generators[1].matrix: "),
 ])
 def test_an_error_changes_no_application(ns, controller, change, reason, message):
     ns.create(appset("web", list_generator("a")))
