@@ -128,19 +128,24 @@ static int generate(struct generation *gen, const struct entry *entry, struct ro
     return entry->kind->generate(gen, spec, out, err);
 }
 
-static void keep_selected(struct generation *gen, const struct selector *selector,
-                          struct rows *rows)
+static int keep_selected(struct generation *gen, const struct selector *selector, struct rows *rows,
+                         struct err *err)
 {
     size_t kept = 0;
 
     for (size_t i = 0; i < rows->count; i++) {
-        if (flat_row_matches(flatten(&gen->scratch, rows->items[i]), selector))
+        struct value flat;
+
+        if (flatten(&gen->scratch, rows->items[i], &flat, err) < 0)
+            return err_wrap(err, "row %zu", i + 1);
+        if (flat_row_matches(flat, selector))
             rows->items[kept++] = rows->items[i];
         arena_reset(&gen->scratch);
     }
     rows->count = kept;
     rows->capacity = kept + 1;
     rows->items = xrealloc(rows->items, rows->capacity * sizeof(*rows->items));
+    return 0;
 }
 
 int entry_run(struct generation *gen, const struct entry *entry, struct rows *out, struct err *err)
@@ -154,8 +159,8 @@ int entry_run(struct generation *gen, const struct entry *entry, struct rows *ou
         return err_wrap(err, "generators[%zu].selector", entry->index);
     if (generate(gen, entry, &rows, err) < 0)
         return entry_wrap(entry, err);
-    if (!selector_is_empty(selector))
-        keep_selected(gen, selector, &rows);
+    if (!selector_is_empty(selector) && keep_selected(gen, selector, &rows, err) < 0)
+        return entry_wrap(entry, err);
     *out = rows;
     rows = (struct rows){ 0 };
     return 0;

@@ -65,7 +65,7 @@ int rows_add_with_values(struct generation *gen, const json_t *spec, struct valu
 void row_put_text(struct generation *gen, struct value row, const char *key, struct str text);
 
 /* Puts the members of a JSON object in `row`: as they are for goTemplate, else flattened. */
-void row_put_json(struct generation *gen, struct value row, const json_t *object);
+int row_put_json(struct generation *gen, struct value row, const json_t *object, struct err *err);
 
 /* Stores `values`, a map[string]string, as the mode wants. */
 void row_put_values(struct generation *gen, struct value row, struct value values);

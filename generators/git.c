@@ -89,7 +89,8 @@ static int add_row(struct generation *gen, const json_t *spec, struct location l
 
     if (content && !json_is_null(content) && !json_is_object(content))
         return err_set(err, "expected an object, found %s", json_type_name(content));
-    row_put_json(gen, row, content);
+    if (row_put_json(gen, row, content, err) < 0)
+        return -1;
     put_location(gen, spec, row, location);
     return rows_add_with_values(gen, spec, row, out, err);
 }

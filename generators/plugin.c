@@ -137,7 +137,8 @@ int plugin_generate(struct generation *gen, const json_t *spec, struct rows *out
                            json_type_name(item));
 
         struct value row = value_map(gen->arena, TYPE_PLAIN, json_object_size(item) + 2);
-        row_put_json(gen, row, item);
+        if (row_put_json(gen, row, item, err) < 0)
+            return err_wrap(err, "the reply's output.parameters[%zu]", i);
         value_put(gen->arena, row, STR("generator"), input);
         if (rows_add_with_values(gen, spec, row, out, err) < 0)
             return -1;

@@ -35,16 +35,16 @@ void row_put_prefixed(struct generation *gen, struct value row, const char *pref
     }
 }
 
-void row_put_json(struct generation *gen, struct value row, const json_t *object)
+int row_put_json(struct generation *gen, struct value row, const json_t *object, struct err *err)
 {
     if (!json_is_object(object))
-        return;
+        return 0;
 
     struct value members = value_from_json(gen->arena, object);
-    if (gen->dialect->go)
-        row_put_prefixed(gen, row, "", members);
-    else
-        flatten_into(gen->arena, row, members);
+    if (!gen->dialect->go)
+        return flatten_into(gen->arena, row, members, err);
+    row_put_prefixed(gen, row, "", members);
+    return 0;
 }
 
 void row_put_values(struct generation *gen, struct value row, struct value values)

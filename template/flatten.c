@@ -1,9 +1,19 @@
 #include "template/flatten.h"
 
+#include "support/bounds.h"
+
+struct leaf {
+    struct value_entry entry;
+    size_t order;
+};
+
 struct flattening {
     struct arena *arena;
-    struct value flat;
     struct buf key;
+    size_t bytes; /* every leaf repeats the keys above it, so a small row can give very many */
+    struct leaf *items;
+    size_t count;
+    size_t capacity;
 };
 
 static struct value printed(struct arena *arena, struct value leaf)
@@ -16,43 +26,69 @@ static struct value printed(struct arena *arena, struct value leaf)
     return value_string_copy(arena, buf_str(&text));
 }
 
-static void put_leaves(struct flattening *f, struct value value)
+static void add_leaves(struct flattening *f, struct value value)
 {
     size_t len = f->key.len;
 
+    if (f->bytes > MAX_BODY_BYTES)
+        return;
     if (value.kind == VALUE_MAP) {
         for (size_t i = 0; value.map && i < value.map->count; i++) {
             buf_add_char(&f->key, '.');
             buf_add(&f->key, value.map->entries[i].key);
-            put_leaves(f, value.map->entries[i].value);
+            add_leaves(f, value.map->entries[i].value);
             buf_truncate(&f->key, len);
         }
     } else if (value.kind == VALUE_LIST && value.type == TYPE_PLAIN) {
         for (size_t i = 0; i < value.list.count; i++) {
             buf_format(&f->key, ".%zu", i);
-            put_leaves(f, value.list.items[i]);
+            add_leaves(f, value.list.items[i]);
             buf_truncate(&f->key, len);
         }
     } else if (len > 0) {
         struct str key = arena_copy(f->arena, str_slice(buf_str(&f->key), 1, len));
-        value_put(f->arena, f->flat, key, printed(f->arena, value));
+        struct leaf leaf = { { key, printed(f->arena, value) }, f->count };
+
+        f->bytes += sizeof(leaf) + key.len;
+        VECTOR_PUSH(f, leaf);
     }
 }
 
-void flatten_into(struct arena *arena, struct value flat, struct value row)
+static int compare_leaves(const void *left, const void *right)
 {
-    struct flattening flattening = { .arena = arena, .flat = flat };
+    const struct leaf *a = left, *b = right;
+    int order = str_compare(a->entry.key, b->entry.key);
 
-    put_leaves(&flattening, row);
-    buf_free(&flattening.key);
+    return order ? order : ORDER(a->order, b->order);
 }
 
-struct value flatten(struct arena *arena, struct value row)
+int flatten_into(struct arena *arena, struct value flat, struct value row, struct err *err)
+{
+    struct flattening f = { .arena = arena };
+
+    add_leaves(&f, row);
+    buf_free(&f.key);
+
+    autofree struct leaf *leaves = f.items;
+    if (f.bytes > MAX_BODY_BYTES)
+        return err_set(err, "as dotted keys, the parameters take more than %zu MiB",
+                       MAX_BODY_BYTES >> 20);
+    /* A map takes its keys quickly only in order. */
+    if (f.count > 1)
+        qsort(leaves, f.count, sizeof(*leaves), compare_leaves);
+    for (size_t i = 0; i < f.count; i++)
+        value_put(arena, flat, leaves[i].entry.key, leaves[i].entry.value);
+    return 0;
+}
+
+int flatten(struct arena *arena, struct value row, struct value *out, struct err *err)
 {
     struct value flat = value_map(arena, TYPE_PLAIN, 0);
 
-    flatten_into(arena, flat, row);
-    return flat;
+    if (flatten_into(arena, flat, row, err) < 0)
+        return -1;
+    *out = flat;
+    return 0;
 }
 
 static bool look_up(struct str key, struct str *text, void *flat)

@@ -5,11 +5,11 @@
 
 /* Puts the leaves of the map `row` in the map `flat`: maps and []any become dotted keys (a.b.0),
  * leaves print as %v, and empty containers vanish. Of two equal keys, the later in sorted order
- * wins. `flat` borrows from `row`. */
-void flatten_into(struct arena *arena, struct value flat, struct value row);
+ * wins. `flat` borrows from `row`. Fails if the result is too large. */
+int flatten_into(struct arena *arena, struct value flat, struct value row, struct err *err);
 
 /* The same in a new map[string]any. */
-struct value flatten(struct arena *arena, struct value row);
+int flatten(struct arena *arena, struct value row, struct value *out, struct err *err);
 
 /* Whether a result of flatten() passes the selector. */
 bool flat_row_matches(struct value flat, const struct selector *selector);

@@ -217,13 +217,6 @@ struct patching {
     struct err *err;
 };
 
-static bool row_matches(struct patching *p, const struct selector *selector)
-{
-    if (p->flat_row.kind == VALUE_MISSING)
-        p->flat_row = flatten(p->run->arena, p->row);
-    return flat_row_matches(p->flat_row, selector);
-}
-
 static int render_text(struct patching *p, const struct text *text, const char *key,
                        struct buf *out)
 {
@@ -236,7 +229,10 @@ static int is_chosen(struct patching *p, const struct patch *patch, bool *out)
 {
     autobuf text = { 0 };
 
-    *out = !patch->selector || row_matches(p, patch->selector);
+    if (patch->selector && p->flat_row.kind == VALUE_MISSING &&
+        flatten(p->run->arena, p->row, &p->flat_row, p->err) < 0)
+        return err_wrap(p->err, "selector");
+    *out = !patch->selector || flat_row_matches(p->flat_row, patch->selector);
     if (!*out || !patch->when)
         return 0;
     if (render_text(p, patch->when, "when", &text) < 0)

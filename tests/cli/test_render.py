@@ -261,3 +261,14 @@ def test_a_template_that_runs_out_of_steps_is_not_tried_for_every_row():
         "slow", rows, template=template, annotations={"appsetd/on-error": "continue"})))
     assert done.stderr.count("takes more than 20000000 steps") == 10
     assert (done.returncode, done.stdout) == (1, "")
+
+
+@pytest.mark.parametrize("beside, spec", [
+    ({"selector": {"matchLabels": {"name": "app"}}}, {}),
+    ({}, {"patches": [{"selector": {"matchLabels": {"name": "app"}}, "merge": {}}]}),
+])
+def test_a_long_key_above_many_leaves_is_not_repeated_without_limit(beside, spec):
+    rows = objects.list_generator({"name": "app", "k" * 100000: [0] * 10000})
+    done = render("-", input=json.dumps(objects.appset("wide", {**rows, **beside}, **spec)))
+    assert "as dotted keys, the parameters take more than 64 MiB" in done.stderr
+    assert (done.returncode, done.stdout) == (1, "")
