@@ -88,7 +88,9 @@ static void release(struct input *input)
 
 const json_t *application_schema(struct reading *reading)
 {
-    static const struct input_kind kind = { "schema", INPUT_POLLED, fetch, release };
+    static const struct input_kind kind = {
+        .name = "schema", .life = INPUT_POLLED, .fetch = fetch, .release = release
+    };
     const json_t *schema = NULL;
     struct err err;
 

@@ -19,6 +19,8 @@ struct input_kind {
     void (*fetch)(struct input *input);
     /* Nobody holds the input any more: cancel its fetch and free its state. May be NULL. */
     void (*release)(struct input *input);
+    /* Fetches that start together are served as one, so a reading holds none of them back. */
+    bool merges;
 };
 
 struct inputs *input_owner(const struct input *input);

@@ -297,5 +297,9 @@ static void release(struct input *input)
     free(source);
 }
 
-const struct input_kind watched_objects = { "objects", INPUT_WATCHED, fetch_watched, release };
-const struct input_kind polled_objects = { "resources", INPUT_POLLED, fetch_polled, release };
+const struct input_kind watched_objects = {
+    .name = "objects", .life = INPUT_WATCHED, .fetch = fetch_watched, .release = release
+};
+const struct input_kind polled_objects = {
+    .name = "resources", .life = INPUT_POLLED, .fetch = fetch_polled, .release = release
+};

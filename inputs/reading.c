@@ -87,22 +87,25 @@ static bool settle(struct reading *reading, struct entry *entry)
     return true;
 }
 
-/* Takes the result of each wanted input that has a good one, and fetches the first of the others.
+/* Settles what is wanted, in order, until the most fetches that one reading may have are running.
  */
 static void gather(struct reading *reading)
 {
     struct entry **wanted = reading->wanted.items;
     size_t fetching = 0;
+    size_t left = 0;
     size_t next = 0;
 
     for (; next < reading->wanted.count && fetching < MAX_FETCHES; next++) {
-        if (!settle(reading, wanted[next]))
-            wanted[fetching++] = wanted[next];
+        if (settle(reading, wanted[next]))
+            continue;
+        fetching += !wanted[next]->kind->merges;
+        wanted[left++] = wanted[next];
     }
-    if (fetching == next)
+    if (left == next)
         return;
-    memmove(wanted + fetching, wanted + next, (reading->wanted.count - next) * sizeof(void *));
-    reading->wanted.count -= next - fetching;
+    memmove(wanted + left, wanted + next, (reading->wanted.count - next) * sizeof(void *));
+    reading->wanted.count -= next - left;
 }
 
 static void on_turn(void *arg)

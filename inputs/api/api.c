@@ -92,7 +92,9 @@ static void release(struct input *input)
     free(poll);
 }
 
-static const struct input_kind api_kind = { "api", INPUT_POLLED, fetch, release };
+static const struct input_kind api_kind = {
+    .name = "api", .life = INPUT_POLLED, .fetch = fetch, .release = release
+};
 
 int api_get(struct reading *reading, const struct query *query, const json_t **out, struct err *err)
 {

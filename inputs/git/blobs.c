@@ -216,4 +216,8 @@ static void fetch(struct input *input)
     git_job_submit(input, &task);
 }
 
-const struct input_kind git_blobs_input = { "git files", INPUT_CONSTANT, fetch, git_job_release };
+const struct input_kind git_blobs_input = { .name = "git files",
+                                            .life = INPUT_CONSTANT,
+                                            .fetch = fetch,
+                                            .release = git_job_release,
+                                            .merges = true };

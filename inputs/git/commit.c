@@ -47,4 +47,6 @@ static void fetch(struct input *input)
     git_job_submit(input, &task);
 }
 
-const struct input_kind git_commit_input = { "git commit", INPUT_CONSTANT, fetch, git_job_release };
+const struct input_kind git_commit_input = {
+    .name = "git commit", .life = INPUT_CONSTANT, .fetch = fetch, .release = git_job_release
+};

@@ -52,5 +52,6 @@ static void fetch(struct input *input)
     git_job_submit(input, &task);
 }
 
-const struct input_kind git_modules_input = { "git submodules", INPUT_CONSTANT, fetch,
-                                              git_job_release };
+const struct input_kind git_modules_input = {
+    .name = "git submodules", .life = INPUT_CONSTANT, .fetch = fetch, .release = git_job_release
+};

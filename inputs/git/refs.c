@@ -45,4 +45,6 @@ static void fetch(struct input *input)
     git_job_submit(input, &task);
 }
 
-const struct input_kind git_refs_input = { "git refs", INPUT_POLLED, fetch, git_job_release };
+const struct input_kind git_refs_input = {
+    .name = "git refs", .life = INPUT_POLLED, .fetch = fetch, .release = git_job_release
+};

@@ -257,5 +257,6 @@ static void fetch(struct input *input)
     git_job_submit(input, &task);
 }
 
-const struct input_kind git_signature_input = { "git signatures", INPUT_POLLED, fetch,
-                                                git_job_release };
+const struct input_kind git_signature_input = {
+    .name = "git signatures", .life = INPUT_POLLED, .fetch = fetch, .release = git_job_release
+};

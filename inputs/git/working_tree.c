@@ -99,8 +99,9 @@ static void fetch_listing(struct input *input)
     git_job_submit(input, &task);
 }
 
-const struct input_kind git_working_tree_input = { "working tree", INPUT_POLLED, fetch_listing,
-                                                   git_job_release };
+const struct input_kind git_working_tree_input = {
+    .name = "working tree", .life = INPUT_POLLED, .fetch = fetch_listing, .release = git_job_release
+};
 
 static int read_file_or_link(const char *path, struct buf *out, struct err *err)
 {
@@ -145,5 +146,6 @@ static void fetch_files(struct input *input)
         input_deliver(input, STEAL(contents));
 }
 
-const struct input_kind git_working_files_input = { "local files", INPUT_POLLED, fetch_files,
-                                                    NULL };
+const struct input_kind git_working_files_input = { .name = "local files",
+                                                    .life = INPUT_POLLED,
+                                                    .fetch = fetch_files };

@@ -15,7 +15,9 @@ static void note_fetch(struct input *input)
     the.fetched[the.fetches++] = input;
 }
 
-static const struct input_kind noted = { "noted", INPUT_POLLED, note_fetch, NULL };
+static const struct input_kind noted = { .name = "noted",
+                                         .life = INPUT_POLLED,
+                                         .fetch = note_fetch };
 
 static void on_ready(void *arg UNUSED)
 {
