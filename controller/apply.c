@@ -8,8 +8,8 @@
 #include "support/log.h"
 
 enum {
-    SLICE_MS = 10, /* of comparing, before the loop gets a turn */
-    REST_PER_WORK = 4,
+    SLICE_MS = 10,     /* of comparing, before the loop gets a turn */
+    REST_PER_WORK = 4, /* one set's plans take at most one part in this of the loop's time */
 };
 
 /* The set that also wants `live`, if it still does. */
@@ -27,7 +27,7 @@ static char *describe_conflict(const struct live *live, const char *rival)
 {
     return xformat("the ApplicationSets \"%s\" and \"%s\" both want the Application \"%s\", which "
                    "belongs to the first",
-                   strchr(live->family->key, '/') + 1, rival, live->name);
+                   key_name(live->family->key), rival, live->name);
 }
 
 /* Tells the owners of the names that this set wants, and finds the sets that want its own. */
@@ -52,7 +52,7 @@ static void note_conflicts(struct set *set, const struct plan *plan)
             first = live;
     }
     if (first && !set->found.name_conflict)
-        set->found.name_conflict = describe_conflict(first, strchr(first->rival->text, '/') + 1);
+        set->found.name_conflict = describe_conflict(first, key_name(first->rival->text));
 
     bool is_contested = plan->taken.count || first;
     controller->contested_sets += (size_t)is_contested - set->is_contested;
@@ -66,12 +66,12 @@ static bool is_news(const char *earlier, const char *now)
 
 static void summarise(struct set *set, struct plan *plan)
 {
-    struct findings_summary earlier = set->found;
-    struct findings_summary *found = &set->found;
+    struct plan_summary earlier = set->found;
+    struct plan_summary *found = &set->found;
 
-    *found = (struct findings_summary){
-        .invalid = plan->invalid.count ? faults_describe(&plan->invalid) : NULL,
-        .unwritable = plan->unwritable.count ? faults_describe(&plan->unwritable) : NULL,
+    *found = (struct plan_summary){
+        .invalid = faults_describe(&plan->invalid),
+        .unwritable = faults_describe(&plan->unwritable),
         .held = STEAL(plan->budget.message),
         .held_count = plan->budget.held.count,
         .rollout_waits = STEAL(plan->rollout.waiting),
@@ -90,8 +90,8 @@ static void summarise(struct set *set, struct plan *plan)
     /* What a crash must not lose is stored before any Application is written. */
     if ((plan->rollout.changed || (found->held && !earlier.held)) &&
         !set->controller->options->dry_run)
-        set->progress_made++;
-    findings_summary_free(&earlier);
+        set->status_demanded++;
+    plan_summary_free(&earlier);
     set_ask_status(set, 0);
 }
 
@@ -130,7 +130,7 @@ static bool confirm(struct set *set)
     return false;
 }
 
-/* False if there is nothing to delete, or nothing yet. */
+/* Takes the next step towards the plan's deletions. False if it has none that may happen. */
 static bool start_deleting(struct set *set, struct plan *plan)
 {
     struct lives *cleared = &plan->cleared;
@@ -159,9 +159,11 @@ static void start(struct set *set, struct plan *plan)
     set->is_settled = false;
     set->is_planned = plan->writes.count == 0;
     if (plan->writes.count) {
-        /* An Application may have no owner because the set is being deleted with --cascade=orphan.
-         */
-        if ((!plan->adopts && set->additions != ADDITIONS_STAMPED) || confirm(set))
+        /* An Application may have no owner because the set is being deleted with --cascade=orphan,
+         * and no event tells that a stock CRD has begun to hide part of the set. */
+        bool needs_fresh_set = plan->adopts || set->additions == ADDITIONS_STAMPED;
+
+        if (!needs_fresh_set || confirm(set))
             batch_write(set, plan->writes.items, plan->writes.count);
     } else if (!start_deleting(set, plan)) {
         free(STEAL(set->write_failure));

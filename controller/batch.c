@@ -7,7 +7,7 @@
 #include "support/metrics.h"
 
 enum {
-    MAX_CONFLICTS = 5,
+    MAX_REPEATS = 5,
     FREE_REPAIRS = 10, /* past these, somebody is undoing them, and they slow down */
 };
 #define REPAIR_MEMORY_MS (2 * MINUTE_MS)
@@ -31,12 +31,13 @@ static const struct {
 static const struct metric writes_metric = { "appsetd_application_writes_total", METRIC_COUNTER,
                                              "Writes to Applications, by verb and outcome." };
 
-/* `desired` for a write; else `key`. */
+/* One Application of a batch: `desired` for PURPOSE_WRITE, else `key`. */
 struct target {
     struct desired *desired;
     char *key;
 };
 
+/* The requests for one target. It holds a slot until end(). */
 struct write {
     struct set *set;
     const struct target *target;
@@ -44,7 +45,7 @@ struct write {
     struct message message;
     struct blob *uid; /* of the Application that the message is for; NULL for a create */
     struct kube_call *call;
-    int conflicts;
+    int repeats; /* after a conflict, or a finalizer's removal */
 };
 
 struct batch {
@@ -61,7 +62,7 @@ struct batch {
 
 static const char *name_of(const struct write *write)
 {
-    return strchr(write->key, '/') + 1;
+    return key_name(write->key);
 }
 
 /* Whether the Application is being repaired too often to be written now. */
@@ -86,6 +87,7 @@ static bool may_prune(const struct set *set, const struct live *live)
            plan_may_delete(&planner, live);
 }
 
+/* Sets write->message, to VERB_NONE if nothing is needed or allowed now. */
 static int compose(struct write *write, struct err *err)
 {
     struct set *set = write->set;
@@ -117,13 +119,12 @@ static int compose(struct write *write, struct err *err)
 static void send_request(struct write *write, const char *method, const json_t *body,
                          kube_done_fn *on_done)
 {
-    size_t namespace_length = name_of(write) - write->key;
     bool is_create = strcmp(method, "POST") == 0;
     autobuf path = { 0 };
     autobuf text = { 0 };
 
-    add_argo_path(&path, "applications",
-                  is_create ? (struct str){ write->key, namespace_length } : str_of(write->key));
+    key_write_path(&path, "applications",
+                   is_create ? key_namespace(write->key) : str_of(write->key));
     if (body)
         json_write(&text, body);
 
@@ -235,7 +236,7 @@ static void on_reply(const struct kube_reply *reply, void *arg)
     const char *outcome = !reply->failure ? "ok" : is_stale ? "conflict" : "failed";
 
     metric_add(&writes_metric, LABELS("verb", verbs[verb].name, "outcome", outcome), 1);
-    if (is_stale && ++write->conflicts <= MAX_CONFLICTS) {
+    if (is_stale && ++write->repeats <= MAX_REPEATS) {
         send_request(write, "GET", NULL, on_reread);
         return;
     }
@@ -246,8 +247,9 @@ static void on_reply(const struct kube_reply *reply, void *arg)
     } else {
         take_success(write, reply->body);
     }
-    if (reply->failure || verb != VERB_DISARM || ++write->conflicts > MAX_CONFLICTS ||
-        !attempt(write))
+
+    bool delete_follows = !reply->failure && verb == VERB_DISARM && ++write->repeats <= MAX_REPEATS;
+    if (!delete_follows || !attempt(write))
         end(write);
 }
 
@@ -257,7 +259,7 @@ static bool on_slot(void *arg)
     struct batch *batch = set->batch;
     bool is_sent = false;
 
-    if (set->progress_saved != set->progress_made && batch->purpose == PURPOSE_WRITE)
+    if (set_awaits_status(set) && batch->purpose == PURPOSE_WRITE)
         return false;
     if (batch_remaining(set)) {
         const struct target *target = &batch->targets[batch->next++];
@@ -367,11 +369,9 @@ bool batch_conclude(struct set *set)
             events_record(set, EVENT_NORMAL, verbs[verb].event_reason, message);
         }
     }
-    free(STEAL(set->write_failure));
-    if (batch->failures.count) {
-        set->write_failure = faults_describe(&batch->failures);
-        set->write_failure_reason = failure_reason(set);
-    }
+    free(set->write_failure);
+    set->write_failure = faults_describe(&batch->failures);
+    set->write_failure_reason = failure_reason(set);
     batch_abandon(set);
     return true;
 }
@@ -394,7 +394,7 @@ void batch_abandon(struct set *set)
         free(batch->targets[i].key);
     }
     for (size_t verb = 0; verb < COUNT(verbs); verb++)
-        buf_free(&batch->tallies[verb].names);
+        tally_free(&batch->tallies[verb]);
     map_free(&batch->in_flight);
     faults_free(&batch->failures);
     free(batch->targets);

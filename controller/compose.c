@@ -95,11 +95,6 @@ static bool is_cascading(struct str finalizer)
     return is_resources_finalizer(json_scan_unquote(finalizer));
 }
 
-static bool is_controller(struct str reference)
-{
-    return str_is(json_scan_at(reference, "controller"), "true");
-}
-
 void compose_deletion(const struct site *site, const struct live *live, struct message *message)
 {
     if (plan_abandons_workloads(site, live)) {
@@ -117,7 +112,8 @@ void compose_deletion(const struct site *site, const struct live *live, struct m
 void compose_release(const struct live *live, struct message *message)
 {
     message->verb = VERB_RELEASE;
-    message->body = patch_without(live, "ownerReferences", blob_str(live->owners), is_controller);
+    message->body =
+        patch_without(live, "ownerReferences", blob_str(live->owners), owner_is_controller);
 }
 
 void compose_accept(const struct planner *planner, const struct desired *desired, struct live *live,

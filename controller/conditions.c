@@ -7,6 +7,7 @@
 #define CONDITION_ROLLOUT "RolloutProgressing"
 #define CONDITION_SUSPENDED "Suspended"
 #define REASON_UP_TO_DATE "ApplicationSetUpToDate"
+#define ALL_IS_WELL "every Application is as the set describes it"
 
 struct str conditions_find(const struct record *record, const char *type)
 {
@@ -63,7 +64,7 @@ static void put_or_remove(json_t *all, const char *type, const char *reason, con
 struct fault {
     const char *reason;
     const char *message; /* NULL if there is no fault */
-    bool is_generated;
+    bool is_generated;   /* ParametersGenerated stays True */
 };
 
 static struct fault first_fault(const struct set *set)
@@ -88,7 +89,6 @@ static struct fault first_fault(const struct set *set)
 
 static void put_outcome(json_t *all, const struct set *set)
 {
-    static const char up_to_date[] = "every Application is as the set describes it";
     struct fault fault = first_fault(set);
 
     if (fault.is_generated)
@@ -108,16 +108,16 @@ static void put_outcome(json_t *all, const struct set *set)
     else if (set->rules.suspended && set->found.withheld)
         put(all, CONDITION_UP_TO_DATE, false, CONDITION_SUSPENDED,
             "changes wait while the set is suspended");
-    else
+    else if (set->found.withheld)
         put(all, CONDITION_UP_TO_DATE, true, REASON_UP_TO_DATE,
-            set->found.withheld ? "every Application is as the set describes it, or is left alone "
-                                  "because of the policy or a suspension"
-                                : up_to_date);
+            ALL_IS_WELL ", or is left alone because of the policy or a suspension");
+    else
+        put(all, CONDITION_UP_TO_DATE, true, REASON_UP_TO_DATE, ALL_IS_WELL);
 }
 
 static void put_findings(json_t *all, const struct set *set)
 {
-    const struct findings_summary *found = &set->found;
+    const struct plan_summary *found = &set->found;
 
     if (found->rollout_waits)
         put(all, CONDITION_ROLLOUT, true, "ApplicationSetModified", found->rollout_waits);
@@ -129,6 +129,7 @@ static void put_findings(json_t *all, const struct set *set)
     if (!found->is_known)
         return;
     put_or_remove(all, "NameConflict", "ApplicationOwnedByAnotherSet", found->name_conflict);
+    /* A hold that is only paused, as by a suspension, keeps the condition that it has. */
     if (found->held || !set->hold.since)
         put_or_remove(all, CONDITION_DELETIONS_HELD, "DeletionLimitExceeded", found->held);
     /* This time is the hold's own record of when it began. */

@@ -18,14 +18,14 @@ struct controller {
 
     struct lease *lease; /* NULL without leader election */
     bool leads;
-    bool has_synced; /* at some time */
+    bool has_synced; /* at least once */
 
     struct map sets; /* of struct set, by key */
     bool sets_synced;
     size_t contested_sets;
     struct store store;
     const struct site *site; /* NULL until it has been read */
-    bool site_is_stale;
+    bool site_is_stale;      /* something in it has changed, and it is being read again */
 
     size_t passes; /* that are running, or waiting for inputs or a thread */
 };

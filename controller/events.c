@@ -4,7 +4,7 @@
 #include "support/log.h"
 #include "template/application/application.h"
 
-enum { MAX_QUEUED = 2000, NAMES_SHOWN = 5, MAX_NAME_PREFIX = 200 };
+enum { MAX_QUEUED = 2000, MAX_NAME_PREFIX = 200 };
 
 struct event {
     STAILQ_ENTRY(event) link;
@@ -83,48 +83,43 @@ void events_close(struct events *events)
     free(events);
 }
 
+/* A new reference. */
+static json_t *make_event(const struct set *set, const char *namespace, enum event_type type,
+                          const char *reason, const char *message)
+{
+    struct timestamp now = timestamp_format(clock_unix());
+    int prefix_length = (int)MIN(strcspn(set->name, "."), MAX_NAME_PREFIX);
+    json_t *event = json_pack("{s:s, s:s, s:s, s:s, s:i}", "apiVersion", "v1", "kind", "Event",
+                              "firstTimestamp", now.text, "lastTimestamp", now.text, "count", 1);
+
+    json_object_set_new(json_ensure_object(event, "metadata"), "generateName",
+                        json_sprintf("%.*s-", prefix_length, set->name));
+    json_object_set_new(event, "involvedObject",
+                        json_pack("{s:s, s:s, s:s, s:s, s:s}", "apiVersion", ARGO_API_VERSION,
+                                  "kind", "ApplicationSet", "namespace", namespace, "name",
+                                  set->name, "uid", blob_str(set->record.uid).ptr));
+    json_object_set_new(json_ensure_object(event, "source"), "component",
+                        json_string("applicationset-controller"));
+    json_object_set_new(event, "type", json_string(type == EVENT_WARNING ? "Warning" : "Normal"));
+    json_object_set_new(event, "reason", json_string(reason));
+    json_object_set_new(event, "message", json_from_str(str_of(message)));
+    return event;
+}
+
 void events_record(const struct set *set, enum event_type type, const char *reason,
                    const char *message)
 {
     struct events *events = set->controller->events;
-    struct timestamp now = timestamp_format(clock_unix());
-    autofree char *namespace = str_dup((struct str){ set->key, set->name - 1 - set->key });
-    autofree char *prefix =
-        xformat("%.*s-", (int)MIN(strcspn(set->name, "."), MAX_NAME_PREFIX), set->name);
 
     if (events->count == MAX_QUEUED || set->controller->options->dry_run)
         return;
 
-    json_auto_t *json =
-        json_pack("{ssss s{ss} s{ssssssssss} s{ss} ssssso sssssi}", "apiVersion", "v1", "kind",
-                  "Event", "metadata", "generateName", prefix, "involvedObject", "apiVersion",
-                  ARGO_API_VERSION, "kind", "ApplicationSet", "namespace", namespace, "name",
-                  set->name, "uid", blob_str(set->record.uid).ptr, "source", "component",
-                  "applicationset-controller", "type", type == EVENT_WARNING ? "Warning" : "Normal",
-                  "reason", reason, "message", json_from_str(str_of(message)), "firstTimestamp",
-                  now.text, "lastTimestamp", now.text, "count", 1);
+    autofree char *namespace = str_dup(key_namespace(set->key));
+    json_auto_t *json = make_event(set, namespace, type, reason, message);
     struct event *event = xcalloc(1, sizeof(*event));
     event->path = xformat("/api/v1/namespaces/%s/events", namespace);
     json_write(&event->body, json);
     STAILQ_INSERT_TAIL(&events->queue, event, link);
     events->count++;
     send_next(events);
-}
-
-void tally_add(struct tally *tally, const char *name)
-{
-    if (tally->count++ < NAMES_SHOWN)
-        buf_format(&tally->names, "%s%s", tally->names.len ? ", " : "", name);
-}
-
-char *tally_describe(const struct tally *tally, const char *verb)
-{
-    const char *names = buf_text(&tally->names);
-
-    if (tally->count == 1)
-        return xformat("%s Application \"%s\"", verb, names);
-    if (tally->count <= NAMES_SHOWN)
-        return xformat("%s %zu Applications: %s", verb, tally->count, names);
-    return xformat("%s %zu Applications: %s and %zu more", verb, tally->count, names,
-                   tally->count - NAMES_SHOWN);
 }

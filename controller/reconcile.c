@@ -35,10 +35,8 @@ static void wait_while_hidden(struct set *set)
     static const char message[] =
         "the set's templated keys or patches are hidden, so neither it nor its Applications are "
         "written. Was Argo CD's ApplicationSet CRD applied over appsetd's? Apply appsetd's CRD "
-        "again, "
-        "before anything writes to the set. To go on without them, apply the set again or remove "
-        "the "
-        "annotation " ADDITIONS_ANNOTATION;
+        "again, before anything writes to the set. To go on without them, apply the set again or "
+        "remove the annotation " ADDITIONS_ANNOTATION;
 
     pass_cancel(set);
     if (!set->hidden_checked_at) {
@@ -150,7 +148,7 @@ static void follow_retry(struct set *set)
 
 static void work(struct set *set)
 {
-    if (set->progress_saved != set->progress_made) {
+    if (set_awaits_status(set)) {
         store_status(set, 0);
         return;
     }
@@ -162,7 +160,7 @@ static void work(struct set *set)
         return;
     if (set->needs_plan)
         apply_advance(set);
-    if (set->progress_saved != set->progress_made)
+    if (set_awaits_status(set))
         set_wake(set);
     else if (set->is_settled && !set->batch && !set->request)
         conclude(set);

@@ -1,6 +1,7 @@
 #include "controller/record.h"
 
 #include "controller/plan/annotations.h"
+#include "inputs/objects.h"
 #include "template/application/application.h"
 
 /* Those that change nothing about the Applications that a set wants. */
@@ -106,14 +107,12 @@ bool record_has_finalizer(const struct record *record, const char *name)
 
 void record_write(struct buf *out, const struct record *record, const char *key)
 {
-    const char *slash = strchr(key, '/');
-
     buf_format(out,
                "{\"apiVersion\":\"" ARGO_API_VERSION "\",\"kind\":\"ApplicationSet\",\"metadata\":"
                "{\"name\":\"%s\",\"namespace\":\"%.*s\",\"uid\":\"%.*s\"",
-               slash + 1, (int)(slash - key), key, STR_ARG(blob_str(record->uid)));
-    add_raw_member(out, "annotations", blob_str(record->annotations));
+               key_name(key), STR_ARG(key_namespace(key)), STR_ARG(blob_str(record->uid)));
+    json_write_member(out, "annotations", blob_str(record->annotations));
     buf_add_char(out, '}');
-    add_raw_member(out, "spec", blob_str(record->spec));
+    json_write_member(out, "spec", blob_str(record->spec));
     buf_add_char(out, '}');
 }

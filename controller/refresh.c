@@ -13,12 +13,11 @@ size_t refresh_sets(struct controller *controller, refresh_test_fn *test, void *
     size_t count = 0;
 
     map_foreach(&controller->sets, set) {
+        struct str text = json_scan_at(blob_str(set->record.spec), "generators");
         json_auto_t *generators = NULL;
         struct err err;
 
-        if (json_parse(json_scan_at(blob_str(set->record.spec), "generators"), &generators, &err) <
-                0 ||
-            !test(generators, pass_reading(set), arg))
+        if (json_parse(text, &generators, &err) < 0 || !test(generators, pass_reading(set), arg))
             continue;
         count++;
         set->tells_leader = !controller->leads;

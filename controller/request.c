@@ -16,12 +16,12 @@ struct request {
     struct kube_call *call;
     struct buf patch;
     uint64_t version; /* of the record that it was made from */
-    unsigned doubts;
+    unsigned doubts;  /* this and the next two: the set's when it was sent */
     struct digest status;
-    unsigned progress;
+    unsigned status_demanded;
     bool tells_leader;
-    json_t *counted; /* Applications' keys, with their uids */
-    char *failure;
+    json_t *counted; /* the deletions that it stores: Applications' keys, with their uids */
+    char *failure;   /* of the write, while the set is read afresh */
 };
 
 bool request_is_possible(struct set *set)
@@ -53,7 +53,7 @@ static void send_request(struct set *set, const char *subresource, struct str pa
 {
     autobuf path = { 0 };
 
-    add_argo_path(&path, "applicationsets", str_of(set->key));
+    key_write_path(&path, "applicationsets", str_of(set->key));
     buf_add_text(&path, subresource);
 
     struct kube_request request = { .path = path.data };
@@ -143,7 +143,7 @@ static void on_written(const struct kube_reply *reply, void *arg)
     if (request->kind == REQUEST_STATUS) {
         set->status_sent = request->status;
         set->status_stored = digest_of(json_scan_at(reply->body, "status"));
-        set->progress_saved = request->progress;
+        set->status_granted = request->status_demanded;
         /* The server's work grows with the size, and a megabyte earns it two seconds' rest. */
         set->status_not_before = clock_ms() + reply->body.len / 512;
     }
@@ -153,7 +153,7 @@ static void on_written(const struct kube_reply *reply, void *arg)
 static void add_operation(struct buf *patch, const char *op, const char *path, struct str value)
 {
     buf_format(patch, "%c{\"op\":\"%s\",\"path\":\"%s\"", patch->len ? ',' : '[', op, path);
-    add_raw_member(patch, "value", value);
+    json_write_member(patch, "value", value);
     buf_add_char(patch, '}');
 }
 
@@ -177,11 +177,11 @@ static bool compose_status(struct set *set)
     status_write(&status, set);
     set->status_due_at = 0;
     request->status = digest_of(buf_str(&status));
-    request->progress = set->progress_made;
+    request->status_demanded = set->status_demanded;
     if (digest_equal(request->status, set->record.status) ||
         (digest_equal(request->status, set->status_sent) &&
          digest_equal(set->status_stored, set->record.status))) {
-        set->progress_saved = set->progress_made;
+        set->status_granted = set->status_demanded;
         return false;
     }
     begin_patch(set, &request->patch);

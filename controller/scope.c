@@ -1,6 +1,6 @@
 #include "controller/scope.h"
 
-#include "controller/plan/envelope.h"
+#include "controller/plan/key.h"
 #include "inputs/git/glob.h"
 #include "support/regex.h"
 
@@ -82,6 +82,6 @@ char *scope_path(const struct scope *scope, const char *resource)
 {
     autobuf path = { 0 };
 
-    add_argo_path(&path, resource, str_of(scope->count ? "" : scope->own_namespace));
+    key_write_path(&path, resource, str_of(scope->count ? "" : scope->own_namespace));
     return buf_take(&path);
 }

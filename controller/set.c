@@ -9,8 +9,7 @@
 #include "support/clock.h"
 #include "support/log.h"
 
-/* A new or edited set accepts what was fetched this recently, so that sets applied together share.
- */
+/* A new or edited set accepts inputs this young, so that sets applied together share them. */
 #define FRESH_ENOUGH_MS (10 * SECOND_MS)
 
 static void on_wake(void *arg)
@@ -23,21 +22,21 @@ struct set *set_create(struct controller *controller, struct str key)
     struct set *set = xcalloc(1, sizeof(*set) + key.len + 1);
 
     memcpy(set->key, key.ptr, key.len);
-    set->name = strchr(set->key, '/') + 1;
+    set->name = key_name(set->key);
     set->controller = controller;
     set->timer = timer_open(controller->loop, on_wake, set);
     set->doubts = 1;
     return set;
 }
 
-void findings_summary_free(struct findings_summary *found)
+void plan_summary_free(struct plan_summary *found)
 {
     free(found->invalid);
     free(found->unwritable);
     free(found->name_conflict);
     free(found->held);
     free(found->rollout_waits);
-    *found = (struct findings_summary){ 0 };
+    *found = (struct plan_summary){ 0 };
 }
 
 /* Deletions that were let through but have not happened will be judged again. */
@@ -64,7 +63,7 @@ void set_destroy(struct set *set)
     record_free(&set->record);
     rules_free(&set->rules);
     roster_drop(set->roster);
-    findings_summary_free(&set->found);
+    plan_summary_free(&set->found);
     hold_memory_free(&set->hold);
     blob_drop(set->refresh_seen);
     blob_drop(set->stored_progress);

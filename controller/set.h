@@ -12,7 +12,7 @@
 #include "controller/plan/plan.h"
 
 /* What the last plan found, for the conditions. All NULL and zero is well. */
-struct findings_summary {
+struct plan_summary {
     char *invalid;
     char *unwritable;
     char *name_conflict;
@@ -27,7 +27,7 @@ struct set {
     struct controller *controller;
     struct timer *timer;
     struct record record;
-    bool listed;
+    bool listed; /* the list under way has named it */
     enum additions additions;
     uint64_t hidden_checked_at;
     struct rules rules;
@@ -44,7 +44,7 @@ struct set {
     bool needs_pass;
     uint64_t not_before; /* as in struct reading_terms */
     uint64_t passed_at;
-    struct digest warnings;
+    struct digest warnings; /* those last logged */
 
     /* The refresh annotation's value that a pass was begun for. */
     struct blob *refresh_seen;
@@ -52,9 +52,8 @@ struct set {
 
     /* Applying (reconcile.c, batch.c). */
     bool needs_plan;
-    bool is_planned; /* a plan for this outcome has found nothing to create or update */
-    bool
-        is_settled; /* nothing more can be written for now, so the conditions may say how it went */
+    bool is_planned; /* a plan for this outcome found nothing to create or update */
+    bool is_settled; /* nothing more can be written now, so the conditions may say how it went */
     size_t compared; /* members of the roster, for the plan that is due */
     uint64_t plan_not_before;
     uint64_t retry_at; /* of writes that failed or were put off; 0 is none */
@@ -62,16 +61,18 @@ struct set {
     struct batch *batch;
     const char *write_failure_reason; /* of the last batch, with `write_failure`; else NULL */
     char *write_failure;
-    struct findings_summary found;
+    struct plan_summary found;
     struct hold_memory hold;
-    bool is_contested;
+    bool is_contested; /* it wants a name that is not its own, or another wants one that is */
     struct digest dry_run_logged;
 
-    /* Its Applications are deleted or adopted only after the set was read afresh. */
+    /* Watches lag, so the set is read afresh before it deletes or adopts, unless that was done
+     * since the last pass or change of owners. Each of those is a doubt. */
     unsigned doubts;
     unsigned doubts_settled;
+
     bool is_restored; /* the rollout and the hold have been taken from the stored status */
-    struct blob *stored_progress;
+    struct blob *stored_progress; /* status.applicationStatus, until then */
 
     /* The set's own object (request.c, status.c). */
     struct request *request;
@@ -80,8 +81,8 @@ struct set {
     char *metadata_failure; /* of the last write of an annotation or a finalizer */
     uint64_t status_due_at; /* 0 while the stored status is known to be right */
     uint64_t status_not_before;
-    unsigned progress_made; /* counts the plans that moved the rollout on */
-    unsigned progress_saved;
+    unsigned status_demanded; /* counts the plans whose findings a crash must not lose */
+    unsigned status_granted;  /* how many of those the stored status covers */
     struct digest status_sent;
     struct digest status_stored; /* what the server made of that */
 
@@ -114,6 +115,12 @@ static inline bool set_is_confirmed(const struct set *set)
     return set->doubts_settled == set->doubts;
 }
 
+/* Whether the status must be stored before any Application is created or updated. */
+static inline bool set_awaits_status(const struct set *set)
+{
+    return set->status_granted != set->status_demanded;
+}
+
 /* False while a pass or a reading of the site is due because of a change. */
 static inline bool set_view_is_current(const struct set *set)
 {
@@ -126,4 +133,4 @@ static inline const char *set_write_error_reason(const struct set *set)
     return set->rules.policy->updates ? "UpdateApplicationError" : "CreateApplicationError";
 }
 
-void findings_summary_free(struct findings_summary *found);
+void plan_summary_free(struct plan_summary *found);

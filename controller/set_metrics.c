@@ -29,14 +29,9 @@ static const struct metric queue_depth = {
 static const struct metric leader = { "appsetd_leader", METRIC_GAUGE,
                                       "1 on the replica that writes." };
 
-static char *namespace_of(const struct set *set)
-{
-    return str_dup((struct str){ set->key, set->name - 1 - set->key });
-}
-
 void set_metrics_note_pass(const struct set *set, uint64_t duration_ms)
 {
-    autofree char *namespace = namespace_of(set);
+    autofree char *namespace = str_dup(key_namespace(set->key));
 
     metric_observe(&pass_seconds, LABELS("name", set->name, "namespace", namespace),
                    (double)duration_ms / 1000);
@@ -44,7 +39,7 @@ void set_metrics_note_pass(const struct set *set, uint64_t duration_ms)
 
 void set_metrics_forget(const struct set *set)
 {
-    autofree char *namespace = namespace_of(set);
+    autofree char *namespace = str_dup(key_namespace(set->key));
 
     metric_remove(&pass_seconds, LABELS("name", set->name, "namespace", namespace));
 }
@@ -78,7 +73,7 @@ static void collect_set(const struct set *set)
     const char *const *label_keys = set->controller->options->metrics_applicationset_labels;
     struct str reason = json_scan_at(conditions_find(&set->record, CONDITION_UP_TO_DATE), "reason");
     autofree char *status = str_dup(reason.len > 2 ? json_scan_unquote(reason) : STR("Unknown"));
-    autofree char *namespace = namespace_of(set);
+    autofree char *namespace = str_dup(key_namespace(set->key));
     const char *const *identity = LABELS("name", set->name, "namespace", namespace);
 
     metric_set(&info,

@@ -14,6 +14,6 @@ struct set *sets_find(const struct controller *controller, const char *key);
 void sets_remove(struct controller *controller, struct set *set);
 
 void sets_plan_all(struct controller *controller);
-/* Those that want a name that is another's, or own a name that another wants. */
+/* Those with `is_contested`. */
 void sets_plan_contested(struct controller *controller);
 void sets_free(struct controller *controller);

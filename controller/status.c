@@ -10,7 +10,7 @@ static void add_member_json(struct buf *out, const char *key, const json_t *valu
     autobuf text = { 0 };
 
     json_write(&text, value);
-    add_raw_member(out, key, buf_str(&text));
+    json_write_member(out, key, buf_str(&text));
 }
 
 /* Appends what `write` gives as an item of the list that `out` ends in, if `*room` allows. */
@@ -61,7 +61,7 @@ static void write_progress(struct buf *out, struct live *const *lives, size_t *r
 
     size_t unfinished_room = MIN(unfinished_bytes, *room);
     *room -= unfinished_room;
-    add_raw_member(out, "applicationStatus", STR("["));
+    json_write_member(out, "applicationStatus", STR("["));
     for (struct live *const *live = lives; *live; live++)
         if ((*live)->progress)
             add_item(out, progress_write, *live, is_unfinished(*live) ? &unfinished_room : room);
@@ -74,15 +74,15 @@ static void write_resource(struct buf *out, const struct live *live)
                "{\"group\":\"argoproj.io\",\"health\":{%s%s%s},\"kind\":\"Application\","
                "\"name\":\"%s\",\"namespace\":\"%.*s\",%s%s%s\"version\":\"v1alpha1\"}",
                *live->health ? "\"status\":\"" : "", live->health, *live->health ? "\"" : "",
-               live->name, (int)(live->name - 1 - live->key), live->key,
-               *live->sync ? "\"status\":\"" : "", live->sync, *live->sync ? "\"," : "");
+               live->name, STR_ARG(key_namespace(live->key)), *live->sync ? "\"status\":\"" : "",
+               live->sync, *live->sync ? "\"," : "");
 }
 
 static void write_resources(struct buf *out, struct live *const *lives, int64_t most, size_t *room)
 {
     size_t start = out->len;
 
-    add_raw_member(out, "resources", STR("["));
+    json_write_member(out, "resources", STR("["));
     for (int64_t i = 0; lives[i] && (most <= 0 || i < most); i++)
         if (!add_item(out, write_resource, lives[i], room))
             break;

@@ -17,7 +17,7 @@ static int step_of(const struct set *set, const struct live *live)
     return strategy_step_of(&set->rules.strategy, labels);
 }
 
-/* The Application of the last step that is going, else the first by name; or NULL. */
+/* Of the last step that has Applications: one that is going, else the first by name. Or NULL. */
 static struct live *next_in_reverse(const struct set *set, struct live *const *lives)
 {
     struct live *next = NULL;

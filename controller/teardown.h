@@ -1,5 +1,4 @@
-/* teardown.h: the controller's part in the deletion of a set. The garbage collector does the rest.
- */
+/* teardown.h: the controller's part in deleting a set. The garbage collector does the rest. */
 #pragma once
 #include "controller/set.h"
 

@@ -1,10 +1,8 @@
 #include "inputs/object_view.h"
 
+#include "inputs/objects.h"
 #include "support/base64.h"
 #include "support/json_scan.h"
-
-/* kubectl copies the whole object into it, so on a Secret it holds the credentials. */
-#define LAST_APPLIED "kubectl.kubernetes.io/last-applied-configuration"
 
 #define KEEP(members)                                                                              \
     "{\"metadata\": {\"name\": true, \"labels\": true, \"annotations\": true}, " members "}"
@@ -82,7 +80,8 @@ static int add_metadata(json_t *result, const json_t *metadata, struct err *err)
     if (add_strings(labels, metadata, "labels", DATA_PLAIN, err) < 0 ||
         add_strings(annotations, metadata, "annotations", DATA_PLAIN, err) < 0)
         return err_wrap(err, "metadata");
-    json_object_del(annotations, LAST_APPLIED);
+    /* kubectl copies the whole object into it, so on a Secret it holds the credentials. */
+    json_object_del(annotations, LAST_APPLIED_ANNOTATION);
     return 0;
 }
 

@@ -6,6 +6,7 @@
 #include "inputs/reading.h"
 
 #define SECRET_TYPE_LABEL "argocd.argoproj.io/secret-type"
+#define LAST_APPLIED_ANNOTATION "kubectl.kubernetes.io/last-applied-configuration"
 #define LOCAL_CLUSTER_NAME "in-cluster"
 #define LOCAL_CLUSTER_SERVER "https://kubernetes.default.svc"
 
@@ -27,8 +28,7 @@ int objects_secret(struct reading *reading, const char *namespace, const char *n
 int objects_config_map(struct reading *reading, const char *namespace, const char *name,
                        enum object_need need, const json_t **out, struct err *err);
 
-/* Any resource in Argo CD's namespace, with its `status`. Polled, as the Role may allow no watch.
- */
+/* Any resource in Argo CD's namespace, with `status`. Polled, as the Role may allow no watch. */
 struct object_query {
     const char *api_version;
     const char *resource; /* the plural */

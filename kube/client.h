@@ -15,7 +15,7 @@ struct kube_request {
     const char *content_type; /* NULL is JSON, or a merge patch for PATCH */
     struct str body;
     uint64_t timeout_ms; /* 0 is the default */
-    bool urgent;         /* passes the rate limit and the write guard: for the Lease */
+    bool urgent;         /* passes the rate limit and the write guard: for watches and the Lease */
     /* Gets the body of a 2xx reply piece by piece, in place of reply->body. May be NULL. */
     void (*on_data)(struct str piece, void *arg);
 };

@@ -13,6 +13,8 @@ int json_parse(struct str text, json_t **out, struct err *err);
 /* Compact, with sorted keys and Go's numbers and escapes: the bytes that the API server writes. */
 void json_write(struct buf *out, const json_t *json);
 void json_write_string(struct buf *out, struct str s);
+/* Adds JSON text as a member of the object that is open at the end of `out`, unless it is empty. */
+void json_write_member(struct buf *out, const char *key, struct str value);
 /* `number` must be finite. */
 void json_write_real(struct buf *out, double number);
 

@@ -106,3 +106,14 @@ void json_write(struct buf *out, const json_t *json)
     else
         buf_add_text(out, "null");
 }
+
+void json_write_member(struct buf *out, const char *key, struct str value)
+{
+    if (value.len == 0)
+        return;
+    if (!str_has_suffix(buf_str(out), STR("{")))
+        buf_add_char(out, ',');
+    json_write_string(out, str_of(key));
+    buf_add_char(out, ':');
+    buf_add(out, value);
+}

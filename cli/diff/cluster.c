@@ -4,6 +4,7 @@
 #include "controller/additions.h"
 #include "controller/conditions.h"
 #include "controller/plan/annotations.h"
+#include "inputs/objects.h"
 #include "kube/list.h"
 
 #define HIDDEN_ADDITIONS                                                                           \

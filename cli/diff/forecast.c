@@ -1,5 +1,6 @@
 #include "cli/diff/forecast.h"
 
+#include "controller/plan/key.h"
 #include "support/map.h"
 
 enum { LISTED_FAULTS = 10 };
@@ -76,7 +77,7 @@ const struct effect *forecast_add_effect(struct forecast *forecast, struct outlo
     effect.key = arena_format(arena, "%s/%s", json_text_at(metadata, "namespace"),
                               json_text_at(metadata, "name"))
                      .ptr;
-    effect.name = strchr(effect.key, '/') + 1;
+    effect.name = key_name(effect.key);
     effect.destination = describe_destination(arena, json_at(spec, "destination"));
     effect.deployed = digest_deployed(spec);
     effect.before = text_of(arena, before);

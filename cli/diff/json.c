@@ -3,7 +3,7 @@
 
 #include "cli/diff/formats.h"
 #include "cli/report.h"
-#include "controller/plan/envelope.h"
+#include "support/json.h"
 #include "support/utf8.h"
 
 static const char *const actions[] = {
@@ -52,12 +52,12 @@ static void add_text(struct buf *out, const char *key, const char *text)
 
     if (text)
         json_write_string(&quoted, str_of(text));
-    add_raw_member(out, key, buf_str(&quoted));
+    json_write_member(out, key, buf_str(&quoted));
 }
 
 static void add_texts(struct buf *out, const char *key, const struct warnings *texts)
 {
-    add_raw_member(out, key, STR("["));
+    json_write_member(out, key, STR("["));
     for (size_t i = 0; i < texts->count; i++) {
         buf_add_text(out, i ? "," : "");
         json_write_string(out, str_of(texts->items[i]));
@@ -77,9 +77,9 @@ static void print_effect(const struct effect *effect, const char *separator)
     add_text(&out, "workloads",
              effect->kind == EFFECT_DELETE ? workloads[effect->workloads] : NULL);
     add_text(&out, "replacedBy", effect->successor ? effect->successor->key : NULL);
-    add_raw_member(&out, "startsSync", effect->starts_sync ? STR("true") : STR(""));
-    add_raw_member(&out, "before", effect->before);
-    add_raw_member(&out, "after", effect->after);
+    json_write_member(&out, "startsSync", effect->starts_sync ? STR("true") : STR(""));
+    json_write_member(&out, "before", effect->before);
+    json_write_member(&out, "after", effect->after);
     buf_add_char(&out, '}');
     print_on_new_line(separator, buf_str(&out));
 }

@@ -8,9 +8,6 @@
 #define APPROVE_DELETIONS_ANNOTATION "appsetd/approve-deletions"
 #define ON_ERROR_ANNOTATION "appsetd/on-error"
 
-/* Written by kubectl. */
-#define LAST_APPLIED_ANNOTATION "kubectl.kubernetes.io/last-applied-configuration"
-
 /* Written by the controller. */
 #define RECENT_DELETIONS_ANNOTATION "appsetd/recent-deletions"
 #define ADDITIONS_ANNOTATION "appsetd/additions"

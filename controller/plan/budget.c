@@ -3,26 +3,29 @@
 #include <inttypes.h>
 
 #include "controller/plan/annotations.h"
+#include "controller/plan/tally.h"
 #include "support/map.h"
 
-enum { WINDOW_SECONDS = 600, TOKEN_LENGTH = 12, REMEMBERED_TOKENS = 4, NAMES_SHOWN = 5 };
+enum { WINDOW_SECONDS = 600, TOKEN_LENGTH = 12, REMEMBERED_TOKENS = 4 };
 
 int deletion_limit_parse(const char *text, struct deletion_limit *out, struct err *err)
 {
     struct deletion_limit limit = { .is_set = text && *text };
     struct str rest = str_of(text);
     struct str part = { 0 };
-    bool seen[2] = { false, false };
+    bool has_count = false;
+    bool has_percent = false;
 
     while (limit.is_set && str_split(&rest, ',', &part)) {
         part = str_trim(part);
 
         bool is_percent = str_has_suffix(part, STR("%"));
         int64_t *number = is_percent ? &limit.percent : &limit.count;
+        bool *is_given = is_percent ? &has_percent : &has_count;
         part.len -= is_percent;
-        if (seen[is_percent] || !str_to_int(part, number) || *number < 0 || limit.percent > 100)
+        if (*is_given || !str_to_int(part, number) || *number < 0 || limit.percent > 100)
             return err_set(err, "\"%s\" is not of the form 5, 20%% or 5,20%%", text);
-        seen[is_percent] = true;
+        *is_given = true;
     }
     *out = limit;
     return 0;
@@ -43,8 +46,8 @@ void budget_verdict_free(struct budget_verdict *verdict)
     *verdict = (struct budget_verdict){ 0 };
 }
 
-/* The record is "TIME:COUNT,TIME:COUNT". Counts the deletions in the window that ends at `end`, or
- * later, and copies their entries to `kept`. */
+/* The record is "TIME:COUNT,TIME:COUNT". Counts the deletions since the start of the window that
+ * ends at `end`, and copies their entries to `kept`. */
 static int64_t count_recent(const char *record, int64_t end, struct buf *kept)
 {
     struct str rest = str_of(record);
@@ -109,14 +112,14 @@ static void remember_token(struct hold_memory *memory, const char *token, const 
 static char *describe_hold(const struct lives *held, int64_t recent, int64_t limit,
                            const char *token)
 {
+    CLEANUP(tally_free) struct tally names = { 0 };
     autobuf text = { 0 };
 
+    for (size_t i = 0; i < held->count; i++)
+        tally_add(&names, held->items[i]->name);
     buf_format(&text, "the deletion of %zu Application%s is held (", held->count,
                held->count == 1 ? "" : "s");
-    for (size_t i = 0; i < MIN(held->count, NAMES_SHOWN); i++)
-        buf_format(&text, "%s%s", i ? ", " : "", held->items[i]->name);
-    if (held->count > NAMES_SHOWN)
-        buf_format(&text, " and %zu more", held->count - NAMES_SHOWN);
+    tally_write_names(&text, &names);
     buf_format(&text, "): the limit is %" PRId64 " in ten minutes", limit);
     if (recent)
         buf_format(&text, ", and %" PRId64 " went already", recent);

@@ -29,11 +29,12 @@ struct hold_memory {
 };
 void hold_memory_free(struct hold_memory *memory);
 
+/* What the deletions of one plan are judged against. */
 struct budget {
     struct deletion_limit limit;
-    const char *recent;   /* the record of recent deletions */
-    const char *approval; /* a token, or "" */
-    const struct map *family;
+    const char *recent;       /* the record of recent deletions */
+    const char *approval;     /* a token, or "" */
+    const struct map *family; /* all of the set's Applications */
     int64_t now;
 };
 

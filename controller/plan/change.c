@@ -31,7 +31,6 @@ struct application_text {
 
 static int assemble(struct application_text text, json_t **out, struct err *err)
 {
-    const char *slash = strchr(text.key, '/');
     json_auto_t *metadata = NULL;
     json_auto_t *owners = NULL;
     json_auto_t *spec = NULL;
@@ -41,9 +40,8 @@ static int assemble(struct application_text text, json_t **out, struct err *err)
         return err_wrap(err, "metadata");
     if (json_parse(text.spec ? blob_str(text.spec) : STR("{}"), &spec, err) < 0)
         return err_wrap(err, "spec");
-    json_object_set_new(metadata, "namespace",
-                        json_from_str((struct str){ text.key, slash - text.key }));
-    json_object_set_new(metadata, "name", json_from_str(str_of(slash + 1)));
+    json_object_set_new(metadata, "namespace", json_from_str(key_namespace(text.key)));
+    json_object_set_new(metadata, "name", json_from_str(str_of(key_name(text.key))));
     if (json_array_size(owners))
         json_object_set(metadata, "ownerReferences", owners);
     *out = json_pack("{sssssOsO}", "apiVersion", ARGO_API_VERSION, "kind", "Application",

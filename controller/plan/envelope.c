@@ -1,7 +1,5 @@
 #include "controller/plan/envelope.h"
 
-#include "template/application/application.h"
-
 bool envelope_open(struct str text, struct envelope *out)
 {
     struct envelope e = { 0 };
@@ -31,33 +29,4 @@ void envelope_key(struct buf *out, const struct envelope *envelope)
     buf_add(out, envelope->namespace);
     buf_add_char(out, '/');
     buf_add(out, envelope->name);
-}
-
-void add_raw_member(struct buf *out, const char *key, struct str value)
-{
-    if (value.len == 0)
-        return;
-    if (!str_has_suffix(buf_str(out), STR("{")))
-        buf_add_char(out, ',');
-    json_write_string(out, str_of(key));
-    buf_add_char(out, ':');
-    buf_add(out, value);
-}
-
-void add_argo_path(struct buf *out, const char *resource, struct str key)
-{
-    struct str namespace = { 0 };
-
-    str_split(&key, '/', &namespace);
-    buf_add_text(out, "/apis/" ARGO_API_VERSION "/");
-    if (namespace.len) {
-        buf_add_text(out, "namespaces/");
-        buf_add_url_escaped(out, namespace, "");
-        buf_add_char(out, '/');
-    }
-    buf_add_text(out, resource);
-    if (key.len) {
-        buf_add_char(out, '/');
-        buf_add_url_escaped(out, key, "");
-    }
 }

@@ -1,8 +1,7 @@
 /* jq.h: jq path expressions, run in a child process.
  *
  * libjq can be neither interrupted nor held to a memory limit, and it can read the environment. So
- * it runs in a copy of this program that has no credentials and is killed when it takes too long.
- */
+ * it runs in a copy of this program that has no environment and is killed if it takes too long. */
 #pragma once
 #include "support/json.h"
 
@@ -13,7 +12,7 @@
 enum { JQ_CPU_SECONDS = 1, JQ_MEMORY_MIB = 256 };
 
 /* The loop waits for the child, so one set's expressions may use only so much of its time. Past
- * that they fail for some minutes. Zero is unused. */
+ * that they fail for some minutes. Zero is a new account. */
 struct jq_account {
     int64_t debt_us;
     uint64_t credited_at;

@@ -33,13 +33,18 @@ void live_free(struct live *live)
     free(live);
 }
 
+bool owner_is_controller(struct str reference)
+{
+    return str_is(json_scan_at(reference, "controller"), "true");
+}
+
 struct str live_controller(const struct live *live)
 {
     struct json_scan scan = json_scan_start(blob_str(live->owners));
     struct str reference = { 0 };
 
     while (json_scan_item(&scan, &reference))
-        if (str_is(json_scan_at(reference, "controller"), "true"))
+        if (owner_is_controller(reference))
             return reference;
     return STR("");
 }
@@ -63,9 +68,9 @@ void write_owned_metadata(struct buf *out, struct str annotations, struct str fi
 
     /* Two bytes are an empty list or map, which counts as absent. */
     buf_add_char(out, '{');
-    add_raw_member(out, "annotations", annotations.len > 2 ? annotations : none);
-    add_raw_member(out, "finalizers", finalizers.len > 2 ? finalizers : none);
-    add_raw_member(out, "labels", labels.len > 2 ? labels : none);
+    json_write_member(out, "annotations", annotations.len > 2 ? annotations : none);
+    json_write_member(out, "finalizers", finalizers.len > 2 ? finalizers : none);
+    json_write_member(out, "labels", labels.len > 2 ? labels : none);
     buf_add_char(out, '}');
 }
 
@@ -112,10 +117,10 @@ static void write_deployed_part(struct buf *out, struct str spec, bool with_sour
     json_scan_pick(spec, { "destination", &destination }, { "source", &source },
                    { "sources", &sources });
     buf_add_char(out, '{');
-    add_raw_member(out, "destination", destination);
+    json_write_member(out, "destination", destination);
     if (with_sources)
-        add_raw_member(out, sources.len > 2 ? "sources" : "source",
-                       sources.len > 2 ? sources : source);
+        json_write_member(out, sources.len > 2 ? "sources" : "source",
+                          sources.len > 2 ? sources : source);
     buf_add_char(out, '}');
 }
 

@@ -20,7 +20,7 @@ struct sync_report {
     bool has_operation; /* asked for, and not finished */
     bool operation_runs;
     bool operation_failed;
-    bool has_error;
+    bool has_error; /* a condition that keeps a sync from starting */
 };
 
 struct live {
@@ -36,7 +36,7 @@ struct live {
     bool has_controller;   /* of any kind */
     bool terminating;
     bool suspended;
-    bool listed;
+    bool listed; /* the list under way has named it */
 
     char sync[12];
     char health[12];
@@ -45,11 +45,11 @@ struct live {
     /* Notes that plans keep. */
     struct digest compared_with; /* what `difference` holds for; zero if it is unknown */
     enum difference difference;
-    struct blob *fault; /* why the two could not be compared, or NULL */
-    unsigned plan_mark;
-    bool cleared_for_deletion;
-    uint8_t repairs;      /* in quick succession */
-    uint32_t repaired_to; /* the start of the desired digest */
+    struct blob *fault;        /* why the two could not be compared, or NULL */
+    unsigned plan_mark;        /* of the last plan that wanted this name */
+    bool cleared_for_deletion; /* the budget has let it go, and counted it */
+    uint8_t repairs;           /* in quick succession */
+    uint32_t repaired_to;      /* the first bytes of the desired digest */
     uint64_t repaired_at;
     struct progress *progress; /* one allocation; NULL outside a rollout */
     struct blob *rival;        /* the key of another set that wants this name */
@@ -73,6 +73,8 @@ void live_free(struct live *live);
 /* Takes a newer version, and returns a union of enum live_change. The family is the caller's. */
 unsigned live_update(struct live *live, const struct envelope *envelope, bool with_report);
 
+/* `reference` is the text of one ownerReference. */
+bool owner_is_controller(struct str reference);
 /* The ownerReference that is the controller, or an empty str. */
 struct str live_controller(const struct live *live);
 /* The name of the ApplicationSet that such a reference points to, or an empty str. */

@@ -3,24 +3,6 @@
 #include "support/clock.h"
 #include "template/application/application.h"
 
-void faults_add(struct faults *faults, const char *application, const char *message)
-{
-    if (faults->count++ == 0)
-        faults->first = xformat("Application \"%.260s\": %s", application, message);
-}
-
-char *faults_describe(const struct faults *faults)
-{
-    return faults->count > 1 ? xformat("%s (and %zu more)", faults->first, faults->count - 1)
-                             : xstrdup(faults->first);
-}
-
-void faults_free(struct faults *faults)
-{
-    free(faults->first);
-    *faults = (struct faults){ 0 };
-}
-
 void plan_free(struct plan *plan)
 {
     free(plan->writes.items);
@@ -120,7 +102,7 @@ static int check_claim(const struct rules *rules, const struct live *live, struc
         return 0;
     if (live->family)
         return err_set(err, "is wanted by the ApplicationSet \"%s\", but belongs to \"%s\"",
-                       rules->name, strchr(live->family->key, '/') + 1);
+                       rules->name, key_name(live->family->key));
     if (live->has_controller) {
         struct str controller = live_controller(live);
 
@@ -202,8 +184,8 @@ static void findings_free(struct findings *findings)
 static struct finding examine(const struct planner *planner, size_t index, struct plan *plan)
 {
     struct desired *desired = planner->roster->items[index];
-    struct finding finding = { desired, store_get(planner->store, desired->key), ACTION_NONE,
-                               false };
+    struct finding finding = { .desired = desired,
+                               .live = store_get(planner->store, desired->key) };
     struct err err;
 
     if (finding.live)
@@ -302,8 +284,11 @@ static void plan_deletions(const struct planner *planner, struct hold_memory *ho
                            struct plan *plan)
 {
     const struct rules *rules = planner->rules;
-    struct budget budget = { rules->max_deletions, rules->recent_deletions, rules->approval,
-                             store_family(planner->store, rules->key), clock_unix() };
+    struct budget budget = { .limit = rules->max_deletions,
+                             .recent = rules->recent_deletions,
+                             .approval = rules->approval,
+                             .family = store_family(planner->store, rules->key),
+                             .now = clock_unix() };
     struct lives doomed = { 0 };
     struct live *live;
 
@@ -345,7 +330,6 @@ void plan_make(const struct planner *planner, struct hold_memory *hold, struct p
         plan->adopts |= finding->action == ACTION_UPDATE && !finding->live->family;
         plan->withheld += finding->action == ACTION_WITHHELD;
         plan->fault_may_pass |= finding->action == ACTION_FAULT && finding->live;
-        plan->unchanged += finding->is_valid && finding->action == ACTION_NONE;
     }
     plan_deletions(planner, hold, plan);
 }
@@ -358,8 +342,7 @@ void plan_restore_progress(const struct planner *planner, struct str entries)
 
     while (rules->strategy.rolls && json_scan_item(&scan, &entry)) {
         struct str name = json_scan_unquote(json_scan_at(entry, "application"));
-        autofree char *key =
-            xformat("%.*s%.*s", (int)(rules->name - rules->key), rules->key, STR_ARG(name));
+        autofree char *key = key_beside(rules->key, name);
         struct live *live = store_get(planner->store, key);
 
         if (live && live_belongs_to(live, rules->key))

@@ -4,6 +4,7 @@
 #include "controller/plan/change.h"
 #include "controller/plan/site.h"
 #include "controller/plan/store.h"
+#include "controller/plan/tally.h"
 #include "controller/rollout/rollout.h"
 
 struct planner {
@@ -22,16 +23,6 @@ enum action {
     ACTION_FAULT,    /* the server would refuse the name, or the two cannot be compared */
 };
 
-/* How many Applications have a fault, and the first one's message. */
-struct faults {
-    size_t count;
-    char *first;
-};
-void faults_add(struct faults *faults, const char *application, const char *message);
-/* The first, and how many more there are, for the caller to free. */
-char *faults_describe(const struct faults *faults);
-void faults_free(struct faults *faults);
-
 /* It points into the roster and the store, so it holds only until either changes. */
 struct plan {
     struct {
@@ -44,9 +35,8 @@ struct plan {
     struct lives cleared;         /* already counted against the budget */
     struct budget_verdict budget; /* the others */
 
-    size_t unchanged;
     size_t withheld; /* writes and deletions that a policy, a suspension or a failed row stops */
-    bool adopts;
+    bool adopts;     /* one of the writes takes over an Application that no set controls */
     bool fault_may_pass;      /* a comparison failed, perhaps only for want of time or memory */
     struct faults invalid;    /* neither written nor deleted */
     struct faults unwritable; /* ACTION_TAKEN, ACTION_FAULT, and names that Kubernetes refuses */

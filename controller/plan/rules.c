@@ -4,17 +4,21 @@
 #include "support/json.h"
 #include "template/application/application.h"
 
+enum { SYNC, CREATE_ONLY, CREATE_UPDATE, CREATE_DELETE };
+
 static const struct policy policies[] = {
-    { "sync", true, true },
-    { "create-only", false, false },
-    { "create-update", true, false },
-    { "create-delete", false, true },
+    [SYNC] = { "sync", .updates = true, .deletes = true },
+    [CREATE_ONLY] = { "create-only", .updates = false, .deletes = false },
+    [CREATE_UPDATE] = { "create-update", .updates = true, .deletes = false },
+    [CREATE_DELETE] = { "create-delete", .updates = false, .deletes = true },
 };
 
 int policy_find(const char *name, const struct policy **out, struct err *err)
 {
+    if (!name || !*name)
+        name = policies[SYNC].name;
     for (size_t i = 0; i < COUNT(policies); i++) {
-        if (!name || !*name || strcmp(name, policies[i].name) == 0) {
+        if (strcmp(name, policies[i].name) == 0) {
             *out = &policies[i];
             return 0;
         }
@@ -57,13 +61,11 @@ static struct blob *owner_references(const json_t *metadata)
 static int read_policy(struct rules *rules, const json_t *spec, struct err *err)
 {
     const char *own = json_text_at(spec, "syncPolicy", "applicationsSync");
+    bool overrides = *own && rules->options->enable_policy_override;
 
-    if (*own && rules->options->enable_policy_override)
-        return policy_find(own, &rules->policy, err) < 0
-                   ? err_wrap(err, "spec.syncPolicy.applicationsSync")
-                   : 0;
-    return policy_find(rules->options->policy, &rules->policy, err) < 0 ? err_wrap(err, "--policy")
-                                                                        : 0;
+    if (policy_find(overrides ? own : rules->options->policy, &rules->policy, err) < 0)
+        return err_wrap(err, overrides ? "spec.syncPolicy.applicationsSync" : "--policy");
+    return 0;
 }
 
 /* A guard with a mistyped value must not be taken for no guard. */
@@ -96,12 +98,12 @@ int rules_read(struct rules *rules, const json_t *set, const struct controller_o
             xformat("%s/%s", json_text_at(metadata, "namespace"), json_text_at(metadata, "name")),
         .owners = owner_references(metadata),
         .options = options,
-        .policy = &policies[1],
+        .policy = &policies[CREATE_ONLY],
         .preserved_fields = json_share(json_at(spec, "preservedFields")),
         .ignored = json_share(json_at(spec, "ignoreApplicationDifferences")),
         .jq_account = xcalloc(1, sizeof(struct jq_account)),
     };
-    rules->name = strchr(rules->key, '/') + 1;
+    rules->name = key_name(rules->key);
     strategy_read(&rules->strategy, json_at(spec, "strategy"), options->enable_progressive_syncs);
 
     json_auto_t *compared =

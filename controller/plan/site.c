@@ -8,13 +8,6 @@ struct cluster_name {
     size_t clusters;
 };
 
-static struct str without_slashes(struct str server)
-{
-    while (str_has_suffix(server, STR("/")))
-        server.len--;
-    return server;
-}
-
 static void add_cluster(struct site *site, struct str server, struct str name)
 {
     struct cluster_name *entry = map_get(&site->names, name);
@@ -26,7 +19,7 @@ static void add_cluster(struct site *site, struct str server, struct str name)
         map_put(&site->names, name, entry);
     }
     entry->clusters++;
-    map_put(&site->servers, server, entry);
+    map_put(&site->servers, server, site);
 }
 
 static void add_clusters(struct site *site, const json_t *clusters)
@@ -34,7 +27,7 @@ static void add_clusters(struct site *site, const json_t *clusters)
     for (size_t i = 0; i < json_array_size(clusters); i++) {
         const json_t *data = json_at(json_array_get(clusters, i), "data");
 
-        add_cluster(site, without_slashes(json_str(json_at(data, "server"))),
+        add_cluster(site, str_trim_end(json_str(json_at(data, "server")), '/'),
                     json_str(json_at(data, "name")));
     }
     if (site->has_local_cluster && !map_get(&site->servers, STR(LOCAL_CLUSTER_SERVER))) {
@@ -100,7 +93,7 @@ enum destination site_find_destination(const struct site *site, const char *serv
                   *server ? "both" : "neither");
         return DESTINATION_UNCLEAR;
     }
-    if (!site->is_known || (*server && map_get(&site->servers, without_slashes(str_of(server)))))
+    if (!site->is_known || (*server && map_get(&site->servers, str_trim_end(str_of(server), '/'))))
         return DESTINATION_FOUND;
 
     const struct cluster_name *entry = *name ? map_get(&site->names, str_of(name)) : NULL;

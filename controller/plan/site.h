@@ -8,9 +8,9 @@ struct site {
     bool is_known;
     bool has_local_cluster;
     const json_t *schema; /* from application_schema_read(), or NULL */
-    struct map projects;
-    struct map servers;
-    struct map names; /* of struct cluster_name */
+    struct map projects;  /* only the keys count */
+    struct map servers;   /* likewise */
+    struct map names;     /* of struct cluster_name */
 };
 
 /* Follows reading_get(). *site borrows from the reading; free it whatever the result. */

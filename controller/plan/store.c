@@ -60,16 +60,15 @@ static void join_family(struct store *store, struct live *live, struct str key)
 static void follow_controller(struct store *store, struct live *live)
 {
     struct str set_name = owner_set_name(live_controller(live));
-    autobuf key = { 0 };
+    autofree char *key = key_beside(live->key, set_name);
 
-    buf_format(&key, "%.*s%.*s", (int)(live->name - live->key), live->key, STR_ARG(set_name));
-    if (live_belongs_to(live, buf_text(&key)))
+    if (live_belongs_to(live, key))
         return;
     if (live->family)
         tell(store, live, LIVE_OWNED | LIVE_OWNER | LIVE_LEFT);
     leave_family(store, live);
     if (set_name.len)
-        join_family(store, live, buf_str(&key));
+        join_family(store, live, str_of(key));
 }
 
 static void drop(struct store *store, struct live *live)

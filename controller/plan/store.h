@@ -23,8 +23,8 @@ struct store {
     bool synced; /* a whole list has been seen, and no other is under way */
     struct map applications;
     struct map families;
-    uint64_t watched_version;
-    unsigned plans; /* how many have been made: the source of plan_mark */
+    uint64_t watched_version; /* the highest that the watch has shown since its list began */
+    unsigned plans;           /* how many have been made: the source of plan_mark */
 };
 
 void store_free(struct store *store);

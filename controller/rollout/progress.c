@@ -1,5 +1,6 @@
 #include "controller/rollout/progress.h"
 
+#include "controller/rollout/strategy.h"
 #include "support/clock.h"
 
 static const char *const phase_names[] = { "Waiting", "Pending", "Progressing", "Healthy" };
@@ -80,7 +81,7 @@ void progress_load(struct live *live, struct str entry)
     replace(live, cause_of(json_scan_unquote(phase), json_scan_unquote(message)), since,
             str_has_prefix(revisions, STR("[")) ? revisions : STR("[]"));
     str_to_int(json_scan_unquote(step_text), &step);
-    live->progress->step = step > 0 && step < INT32_MAX ? (int)step - 1 : -1;
+    live->progress->step = step > 0 && step < INT32_MAX ? (int)step - 1 : NO_STEP;
     live->progress->sync_is_due =
         live->progress->cause == CAUSE_TURN && live->report.operation_started_at < since;
 }

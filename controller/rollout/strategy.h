@@ -12,6 +12,7 @@ struct strategy {
     char *fault;             /* the first mistake in it, or NULL; it is still followed */
 };
 
+/* `spec` is spec.strategy, or NULL. */
 void strategy_read(struct strategy *strategy, const json_t *spec, bool progressive_syncs);
 void strategy_free(struct strategy *strategy);
 
