@@ -138,6 +138,14 @@ static void put_findings(json_t *all, const struct set *set)
                             json_string(timestamp_format(set->hold.since).text));
 }
 
+/* Until then, the stored conditions say more than a guess would. */
+static bool has_verdict(const struct set *set)
+{
+    if (set->record.terminating)
+        return set->write_failure != NULL;
+    return set->has_outcome && (set->is_settled || set->metadata_failure);
+}
+
 json_t *conditions_of(const struct set *set)
 {
     json_auto_t *stored = NULL;
@@ -151,7 +159,7 @@ json_t *conditions_of(const struct set *set)
         json_object_set(all, json_text_at(json_array_get(stored, i), "type"),
                         json_array_get(stored, i));
 
-    if (set->has_outcome && (set->is_settled || set->metadata_failure))
+    if (has_verdict(set))
         put_outcome(all, set);
     put_findings(all, set);
     put_or_remove(all, "InvalidRolloutConfig", "InvalidRolloutConfig", set->rules.strategy.fault);

@@ -100,6 +100,14 @@ void set_ask_pass(struct set *set, bool fresh)
     set_wake(set);
 }
 
+void set_start_over(struct set *set)
+{
+    pass_cancel(set);
+    batch_stop(set);
+    set->has_outcome = false;
+    set_ask_pass(set, false);
+}
+
 void set_ask_status(struct set *set, uint64_t delay_ms)
 {
     uint64_t due = clock_ms() + delay_ms;
@@ -160,10 +168,8 @@ void set_update(struct set *set, const struct envelope *envelope)
     if (changes & RECORD_DEFINITION) {
         uint64_t now = clock_ms();
 
-        pass_cancel(set);
-        set->has_outcome = false;
         set->not_before = MAX(set->not_before, now - MIN(now, FRESH_ENOUGH_MS));
-        set_ask_pass(set, false);
+        set_start_over(set);
     }
     if (changes & (RECORD_DEFINITION | RECORD_METADATA)) {
         read_rules(set);

@@ -103,6 +103,8 @@ void set_wake_at(struct set *set, uint64_t when);
 void set_ask_plan(struct set *set);
 /* With `fresh`, polled inputs are fetched again. */
 void set_ask_pass(struct set *set, bool fresh);
+/* Asks for a pass, and has nothing written until it has ended. */
+void set_start_over(struct set *set);
 void set_ask_status(struct set *set, uint64_t delay_ms);
 
 /* How long to wait after that many earlier failures in a row. */

@@ -29,9 +29,10 @@ static void adopt(struct survey *survey, struct site site)
     survey->site = site;
     survey->current = STEAL(survey->next);
     controller->site = &survey->site;
-    map_foreach(&controller->sets, set) {
-        if (has_new_schema)
-            set_ask_pass(set, false);
+    /* A roster made without a field that the schema now has would erase it. */
+    if (has_new_schema) {
+        map_foreach(&controller->sets, set)
+            set_start_over(set);
     }
     if (controller->site_is_stale && !survey->is_outdated) {
         controller->site_is_stale = false;

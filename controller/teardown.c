@@ -55,8 +55,13 @@ void teardown_advance(struct set *set)
 
     pass_abandon(set);
     set->is_settled = false;
-    if (set->batch || set->request || set->retry_at || set->controller->options->dry_run)
+    if (set->batch || set->request || set->controller->options->dry_run)
         return;
+    if (set->retry_at) {
+        if (set->status_due_at && request_is_possible(set))
+            request_store_status(set);
+        return;
+    }
 
     size_t count = store_family(&set->controller->store, set->key)->count;
     autofree struct live **lives = store_family_sorted(&set->controller->store, set->key);

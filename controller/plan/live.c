@@ -102,8 +102,7 @@ static bool update_word(char *slot, size_t size, struct str quoted)
             word = STR("Unknown");
     if (str_is(word, slot))
         return false;
-    memcpy(slot, word.ptr, word.len);
-    slot[word.len] = '\0';
+    snprintf(slot, size, "%.*s", STR_ARG(word));
     return true;
 }
 

@@ -5,7 +5,7 @@ import pytest
 
 from harness import objects, wait
 from harness.relay import CUT, EXPIRED, LOST, Relay, Wire
-from harness.sets import annotate, set_rows
+from harness.sets import FINALIZER, annotate, set_rows
 
 NAMES = ["a", "b", "c", "d", "e"]
 
@@ -193,6 +193,19 @@ def test_a_count_of_deletions_that_cannot_be_stored_is_reported(ns, relay, start
     relay.heal()
     ns.wait_for_apps("a")
     ns.wait_for_condition("web", "ErrorOccurred", "False")
+
+
+def test_a_refusal_that_holds_up_the_deletion_of_a_set_is_reported(ns, relay, start_behind):
+    start_behind(relay, "--policy=create-update")
+    web = objects.appset("web", objects.list_generator("a"))
+    ns.create(objects.merged(web, {"metadata": {"finalizers": [FINALIZER]}}))
+    ns.wait_for_apps("a")
+    relay.fail(403, "patch", "applications")
+    ns.delete("ApplicationSet", "web")
+    ns.wait_for_condition("web", "ErrorOccurred", message="release: the relay gives 403")
+    relay.heal()
+    wait.until_equal(lambda: ns.list("ApplicationSet"), [])
+    assert "ownerReferences" not in ns.apps()["a"]["metadata"]
 
 
 def test_a_stale_store_does_not_erase_a_new_annotation(ns, relay, start_behind):
