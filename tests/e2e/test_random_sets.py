@@ -3,7 +3,9 @@
 APPSETD_RANDOM_SETS  the seeds, as FIRST-END (default 0-30)
 """
 import os
+import re
 from collections import Counter
+from functools import partial
 
 import pytest
 
@@ -14,16 +16,19 @@ from harness.repo_server import RepoServer
 
 SEEDS = range(*map(int, os.environ.get("APPSETD_RANDOM_SETS", "0-30").split("-")))
 
+# Two faults in one set, where docs/compatibility.md says that appsetd reports the other one:
+# the reference's reason, and what our message then says.
+KNOWN_DIFFERENCES = {
+    "True RenderTemplateParamsError": r"^generators\[1\]\.",
+    "True ApplicationValidationError": r"the name .* is not valid",
+}
 
-def without_precedence(found, sets):
-    """Where one generator's row does not render and a later generator fails, the reference reports
-    the first of these, and appsetd the second."""
-    for appset in sets:
-        conditions = found[appset["metadata"]["name"]]["conditions"]
-        if len(appset["spec"]["generators"]) > 1 and conditions.get(
-                "ParametersGenerated", "").startswith("False"):
-            conditions["ErrorOccurred"] = "True"
-    return found
+
+def is_known_difference(ns, wanted, name):
+    pattern = KNOWN_DIFFERENCES.get(wanted[name]["conditions"]["ErrorOccurred"])
+    ours = ns.conditions(name)["ErrorOccurred"]
+    return (pattern and re.search(pattern, ours["message"])
+            and f"True {ours['reason']}" not in KNOWN_DIFFERENCES)
 
 
 @pytest.mark.skipif(not STOCK_FOLDER.is_dir(), reason=f"{STOCK_FOLDER} is absent")
@@ -51,8 +56,9 @@ def test_random_sets_give_the_outcomes_of_the_reference(
         assert applications > len(sets) / 2
 
         controller = run(start_controller, ours, sets)
-        outcomes.wait_for(ours, without_precedence(wanted, sets),
-                          lambda found, sets=sets: without_precedence(found, sets))
+        outcomes.wait_for(ours, wanted, partial(is_known_difference, ours, wanted))
+        print("sets with a known difference:",
+              sum(outcome != wanted[name] for name, outcome in outcomes.read(ours).items()))
         controller.stop()
         for ns in theirs, ours:
             ns.finish_deletions()

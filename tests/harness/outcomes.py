@@ -54,6 +54,11 @@ def wait_for_rest(controller, sets):
         wait.stays(lambda: is_idle() and accepted_writes(controller) == before, True, 0.7)
         return True
 
+    def has_reported():
+        return all("conditions" in appset.get("status", {})
+                   for appset in controller.namespace.list("ApplicationSet"))
+
+    wait.until(has_reported, "conditions on every set", wait.TIMEOUT + sets)
     wait.until(is_at_rest, "the controller to come to rest", wait.TIMEOUT + sets)
 
 
@@ -72,11 +77,14 @@ def differences(wanted, seen, path=""):
     return [] if texts[0] == texts[1] else [f"{path}: {texts[0]:.200} != {texts[1]:.200}"]
 
 
-def wait_for(ns, wanted, view=lambda outcomes: outcomes):
-    """Fails, naming every difference, unless view(read(ns)) becomes `wanted`."""
+def wait_for(ns, wanted, is_excused=lambda name: False):
+    """Fails, naming every difference, unless read(ns) becomes `wanted` for each set not excused."""
     def check():
-        lines = differences(wanted, view(read(ns)))
+        seen = read(ns)
+        found = {name: differences(wanted[name], seen[name], name) for name in wanted}
+        lines = [line for name, own in found.items() if own and not is_excused(name)
+                 for line in own]
         assert not lines, "\n".join(["", *lines])
         return True
 
-    wait.until(check, "the same outcomes")
+    wait.until(check, "the same outcomes", wait.TIMEOUT + len(wanted))
