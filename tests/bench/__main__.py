@@ -71,10 +71,12 @@ def run_shape(server, shape, options):
         fleet = Fleet(server, shape, options.clusters).populate()
         steps = [step for step in measures.STEPS if step in chosen]
         for name in options.contestants:
-            yield name, measures.take_turn(name, fleet, steps, options.budget)
+            for figures in measures.take_turn(name, fleet, steps, options.budget):
+                yield name, figures
     if "scale" in chosen and not options.quick:
         tenth = Fleet(server, shape, options.clusters // 10).populate()
-        yield "tenth", measures.take_turn("appsetd", tenth, [], 0)
+        for figures in measures.take_turn("appsetd", tenth, [], 0):
+            yield "tenth", figures
     if "create" in chosen:
         yield "bare", measures.create_barely(Fleet(server, shape, options.clusters))
         for name in options.contestants:

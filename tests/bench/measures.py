@@ -34,6 +34,12 @@ def repeats(budget):
             return
 
 
+def start(running, fleet, budget):
+    cpu = running.rest(fleet.is_up_to_date)
+    assert not running.writes("applications"), "it wants other Applications than the fleet's"
+    return {"start_cpu": cpu, "start_memory": running.memory_mib("VmHWM")}
+
+
 def regenerate(running, fleet, budget):
     names = fleet.set_names[:SETS_REFRESHED]
     costs = []
@@ -78,17 +84,12 @@ STEPS = {"rest": at_rest, "regenerate": regenerate, "events": status_events, "ad
 
 
 def take_turn(name, fleet, steps, budget):
-    """Starts a contestant on a populated fleet, and leaves the fleet as it was."""
+    """Starts a contestant on a populated fleet, and yields the figures of each step."""
     fleet.clear_sets()
     with Running(name, fleet) as running:
-        figures = {"start_cpu": running.rest(fleet.is_up_to_date),
-                   "start_memory": running.memory_mib("VmHWM")}
-        assert not running.writes("applications"), f"{name} wants other Applications"
-        for step in steps:
-            figures.update(STEPS[step](running, fleet, budget))
-        figures["memory"] = running.memory_mib("VmHWM")
+        for step in [start, *(STEPS[step] for step in steps)]:
+            yield {**step(running, fleet, budget), "memory": running.memory_mib("VmHWM")}
     fleet.remove_added_clusters()
-    return figures
 
 
 class SmallSet:
