@@ -7,6 +7,7 @@ sources += files(
     'controller.c',
     'events.c',
     'pass.c',
+    'plan/blob.c',
     'plan/budget.c',
     'plan/change.c',
     'plan/envelope.c',

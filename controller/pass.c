@@ -18,11 +18,11 @@ struct pass {
     /* The pool's thread has these while `is_on_pool`, and the reading. */
     bool cancelled;
     struct buf text;
-    json_t *definition;
     json_t *schema;
     struct roster *earlier;
     struct roster *roster;
     enum roster_stage stage;
+    uint64_t interval_ms; /* of polling; known once the reading waits */
     struct err *err;
 };
 
@@ -30,7 +30,6 @@ struct pass {
 static void shed(struct pass *pass)
 {
     buf_free(&pass->text);
-    json_decref(STEAL(pass->definition));
     json_decref(STEAL(pass->schema));
     roster_drop(STEAL(pass->earlier));
     roster_drop(STEAL(pass->roster));
@@ -46,18 +45,20 @@ static void pass_free(struct pass *pass)
     free(pass);
 }
 
-/* On the pool. */
+/* On the pool. The set is parsed anew each time: a thousand passes may be waiting at once, and a
+ * tree is ten times the size of its text. */
 static void build(uv_work_t *work)
 {
     struct pass *pass = work->data;
     const struct controller_options *options = pass->controller->options;
+    json_auto_t *definition = NULL;
 
     pass->stage = ROSTER_GENERATING;
-    if (!pass->definition && json_parse(buf_str(&pass->text), &pass->definition, pass->err) < 0)
+    if (json_parse(buf_str(&pass->text), &definition, pass->err) < 0)
         return;
 
     struct roster_source source = {
-        .expansion = { .set = pass->definition,
+        .expansion = { .set = definition,
                        .options = &options->generators,
                        .reading = pass->reading,
                        .schema = pass->schema,
@@ -66,6 +67,8 @@ static void build(uv_work_t *work)
         .earlier = pass->earlier,
     };
     roster_build(&source, &pass->roster, &pass->stage, pass->err);
+    if (reading_is_waiting(pass->reading))
+        pass->interval_ms = expansion_interval_ms(definition, &options->generators);
 }
 
 static void log_warnings(struct set *set, const struct warnings *warnings)
@@ -137,10 +140,7 @@ static void on_built(uv_work_t *work, int status UNUSED)
         pass_free(pass);
     } else if (reading_is_waiting(pass->reading)) {
         roster_drop(STEAL(pass->roster));
-        if (pass->definition)
-            reading_limit_age(
-                pass->reading,
-                expansion_interval_ms(pass->definition, &pass->controller->options->generators));
+        reading_limit_age(pass->reading, pass->interval_ms);
         reading_fetch(pass->reading, run);
     } else {
         finish(pass);

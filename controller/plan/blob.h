@@ -1,4 +1,6 @@
-/* blob.h: immutable text that is kept once, however many hold it. Threads may share one. */
+/* blob.h: immutable text that is kept once, however many hold it: equal texts are one blob. So an
+ * Application that is as its set wants it costs the memory of one copy. Any thread may call these.
+ */
 #pragma once
 #include <stdatomic.h>
 
@@ -11,17 +13,7 @@ struct blob {
     char text[];
 };
 
-static inline struct blob *blob_of(struct str text)
-{
-    struct blob *blob = xmalloc(sizeof(*blob) + text.len + 1);
-
-    atomic_init(&blob->holders, 1);
-    blob->len = text.len;
-    if (text.len)
-        memcpy(blob->text, text.ptr, text.len);
-    blob->text[text.len] = '\0';
-    return blob;
-}
+struct blob *blob_of(struct str text);
 
 static inline struct blob *blob_hold(struct blob *blob)
 {
@@ -30,11 +22,7 @@ static inline struct blob *blob_hold(struct blob *blob)
 }
 
 /* Accepts NULL. */
-static inline void blob_drop(struct blob *blob)
-{
-    if (blob && --blob->holders == 0)
-        free(blob);
-}
+void blob_drop(struct blob *blob);
 
 /* NULL is empty. */
 static inline struct str blob_str(const struct blob *blob)
@@ -49,17 +37,5 @@ static inline bool blob_update(struct blob **slot, struct str text)
         return false;
     blob_drop(*slot);
     *slot = text.len ? blob_of(text) : NULL;
-    return true;
-}
-
-/* Whether the two are equal. If so, `*slot` gives up its copy and shares the other. */
-static inline bool blob_share_if_equal(struct blob **slot, struct blob *other)
-{
-    if (*slot == other)
-        return true;
-    if (!other || !str_equal(blob_str(*slot), blob_str(other)))
-        return false;
-    blob_drop(*slot);
-    *slot = blob_hold(other);
     return true;
 }

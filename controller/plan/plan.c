@@ -38,18 +38,16 @@ static bool is_compared(const struct planner *planner, const struct desired *des
     return digest_equal(live->compared_with, basis_of(planner, desired));
 }
 
-/* Notes the difference, or the fault. Equal text needs no parsing, and is then kept once. */
+/* Notes the difference, or the fault. Equal text is one blob, and needs no parsing. */
 static void compare_anew(const struct planner *planner, const struct desired *desired,
                          struct live *live)
 {
-    bool same_spec = blob_share_if_equal(&live->spec, desired->spec);
-    bool same_metadata = blob_share_if_equal(&live->metadata, desired->metadata);
-    bool same_owners = blob_share_if_equal(&live->owners, planner->rules->owners);
     autochange change = { 0 };
     struct err err;
 
     plan_settle(planner, desired, live);
-    if (same_spec && same_metadata && same_owners)
+    if (live->spec == desired->spec && live->metadata == desired->metadata &&
+        live->owners == planner->rules->owners)
         return;
     if (change_make(planner->rules, planner->site->schema, desired, live, &change, &err) < 0) {
         live->fault = blob_of(str_of(err.text));
@@ -67,9 +65,6 @@ static int compare(const struct planner *planner, const struct desired *desired,
 {
     if (!is_compared(planner, desired, live))
         compare_anew(planner, desired, live);
-    /* A new roster may have its own copy of the same text. */
-    blob_share_if_equal(&live->spec, desired->spec);
-    blob_share_if_equal(&live->metadata, desired->metadata);
     return live->fault ? err_set(err, "%s", live->fault->text) : 0;
 }
 
