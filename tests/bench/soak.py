@@ -3,7 +3,6 @@ import itertools
 import statistics
 import time
 
-from bench import workload
 from bench.contestants import Running
 from harness import objects, wait
 from harness.providers import samples
@@ -20,11 +19,9 @@ def _churn(fleet, number):
     apps = [f"{name}-{letter}" for letter in "abcde"]
 
     def wait_for(names):
-        wait.until_equal(lambda: sorted(app["metadata"]["name"] for app in fleet.list(
-            "Application", labelSelector=f"{workload.SET_LABEL}={name}")), names)
+        wait.until_equal(lambda: [app for app in apps if fleet.get("Application", app)], names)
 
     fleet.create(objects.appset(name, objects.list_generator(*apps),
-                                template={"metadata": {"labels": {workload.SET_LABEL: name}}},
                                 syncPolicy={"preserveResourcesOnDeletion": True}))
     wait_for(apps)
     fleet.patch("ApplicationSet", name,
