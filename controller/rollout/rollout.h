@@ -8,10 +8,10 @@
 
 struct rollout_member {
     const char *name;
-    int step;
     struct live *live;    /* NULL if the set has no such Application yet */
-    bool spec_differs;    /* the desired spec is still to be written */
     const char *obstacle; /* why it cannot be asked to sync, or NULL */
+    int step;
+    bool spec_differs; /* the desired spec is still to be written */
 };
 
 struct rollout_outcome {
