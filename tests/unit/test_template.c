@@ -21,11 +21,15 @@ static int render(const char *source, struct tmpl_run *run, struct buf *out, str
     autoarena arena = { 0 };
     const struct tmpl *tmpl;
 
-    run->arena = &arena;
-    run->variables = variables;
     if (tmpl_parse(&arena, str_of(source), funcs_lookup, &tmpl, err) < 0)
         return -1;
-    return tmpl_execute(tmpl, run, value_from_json(&arena, row), out, err);
+    run->arena = &arena;
+    run->variables = variables;
+
+    int result = tmpl_execute(tmpl, run, value_from_json(&arena, row), out, err);
+    run->arena = NULL;
+    run->variables = NULL;
+    return result;
 }
 
 static void check_outputs(const struct example *examples, size_t count)
