@@ -2,6 +2,7 @@
 
 #include "controller/compose.h"
 #include "controller/events.h"
+#include "support/backoff.h"
 #include "support/clock.h"
 #include "support/log.h"
 #include "support/metrics.h"
@@ -71,7 +72,7 @@ static bool is_put_off(struct set *set, const struct live *live)
     if (!live || live->repairs < FREE_REPAIRS)
         return false;
 
-    uint64_t pause = MIN((SECOND_MS / 4) << MIN(live->repairs - FREE_REPAIRS, 10), MINUTE_MS);
+    uint64_t pause = backoff_ms(live->repairs - FREE_REPAIRS, SECOND_MS / 4, MINUTE_MS);
     uint64_t due = live->repaired_at + pause;
     if (clock_ms() >= due)
         return false;

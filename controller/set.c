@@ -6,6 +6,7 @@
 #include "controller/reconcile.h"
 #include "controller/request.h"
 #include "controller/set_metrics.h"
+#include "support/backoff.h"
 #include "support/clock.h"
 #include "support/log.h"
 
@@ -120,7 +121,7 @@ void set_ask_status(struct set *set, uint64_t delay_ms)
 
 uint64_t retry_pause_ms(unsigned failures)
 {
-    return MIN((SECOND_MS / 10) << MIN(failures, 16), 3 * MINUTE_MS);
+    return backoff_ms(failures, SECOND_MS / 10, 3 * MINUTE_MS);
 }
 
 struct planner set_planner(const struct set *set)

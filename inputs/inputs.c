@@ -1,4 +1,5 @@
 #include "inputs/input.h"
+#include "support/backoff.h"
 #include "support/clock.h"
 #include "support/http.h"
 #include "support/json.h"
@@ -169,7 +170,7 @@ void input_deliver(struct input *input, json_t *result)
 
 void input_fail(struct input *input, const struct err *err, uint64_t retry_after_ms)
 {
-    uint64_t backoff = MIN(FIRST_RETRY_MS << MIN(input->failures, 10), LONGEST_RETRY_MS);
+    uint64_t backoff = backoff_ms(input->failures, FIRST_RETRY_MS, LONGEST_RETRY_MS);
     uint64_t now = clock_ms();
 
     input->failures++;

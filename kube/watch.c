@@ -7,6 +7,7 @@
 #include "kube/jitter.h"
 #include "kube/list.h"
 #include "kube/stream.h"
+#include "support/backoff.h"
 #include "support/clock.h"
 #include "support/json_scan.h"
 #include "support/timer.h"
@@ -28,8 +29,8 @@ struct watch {
     struct kube_call *call;
     struct event_stream events;
 
-    char *version; /* to resume from; NULL when a list is needed */
-    uint64_t backoff_ms;
+    char *version;    /* to resume from; NULL when a list is needed */
+    unsigned retries; /* since the last success */
     uint64_t started_at;
     bool advanced;
 };
@@ -46,8 +47,8 @@ static void retry(struct watch *watch, const char *failure)
     if (!watch->fn)
         return;
     kube_cancel(STEAL(watch->call));
-    timer_start(watch->timer, jitter(watch->backoff_ms, 0.5));
-    watch->backoff_ms = MIN(2 * watch->backoff_ms, MAX_BACKOFF_MS);
+    timer_start(watch->timer,
+                jitter(backoff_ms(watch->retries++, FIRST_BACKOFF_MS, MAX_BACKOFF_MS), 0.5));
     if (failure)
         emit(watch, WATCH_FAILED, str_of(failure));
 }
@@ -67,7 +68,7 @@ static void advance(struct watch *watch, struct str object)
     free(watch->version);
     watch->version = str_dup(version);
     watch->advanced = true;
-    watch->backoff_ms = FIRST_BACKOFF_MS;
+    watch->retries = 0;
 }
 
 static void on_event(struct str type, struct str object, void *arg)
@@ -113,7 +114,7 @@ static void on_watch_end(const struct kube_reply *reply, void *arg)
     } else if (reply->failure || !(lasted || watch->advanced)) {
         retry(watch, reply->failure);
     } else {
-        watch->backoff_ms = FIRST_BACKOFF_MS;
+        watch->retries = 0;
         timer_start(watch->timer, 0);
     }
 }
@@ -184,7 +185,6 @@ struct watch *watch_open(struct kube *kube, const char *path, watch_fn *fn, void
     watch->path = xstrdup(path);
     watch->fn = fn;
     watch->arg = arg;
-    watch->backoff_ms = FIRST_BACKOFF_MS;
     watch->timer = timer_open(kube_loop(kube), on_timer, watch);
     timer_start(watch->timer, 0);
     return watch;

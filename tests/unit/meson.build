@@ -2,6 +2,7 @@ unit_tests = [
     'expansion',
     'git',
     'application',
+    'backoff',
     'http',
     'json',
     'rollout',
