@@ -202,7 +202,7 @@ static bool is_chart_templates(const char *folder, const char *name)
 {
     autofree char *chart = xformat("%s/Chart.yaml", folder);
 
-    return strcmp(name, "templates") == 0 && access(chart, F_OK) == 0;
+    return strcmp(name, "templates") == 0 && file_exists(chart);
 }
 
 static int add_folder(const struct loader *loader, const char *folder, struct err *err);

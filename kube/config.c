@@ -1,7 +1,5 @@
 #include "kube/config.h"
 
-#include <unistd.h>
-
 #include "support/base64.h"
 #include "support/file.h"
 #include "support/yaml.h"
@@ -48,11 +46,6 @@ static const struct override user_overrides[] = {
 static bool is_set(const char *text)
 {
     return text && *text;
-}
-
-static const char *either(const char *text, const char *otherwise)
-{
-    return is_set(text) ? text : otherwise;
 }
 
 /* Takes `text`. */
@@ -124,7 +117,7 @@ static int merge_files(json_t *merged, const char *list, struct err *err)
     while (str_split(&rest, ':', &part)) {
         autofree char *file = str_dup(part);
 
-        if (access(file, F_OK) == 0 && merge_file(merged, file, err) < 0)
+        if (file_exists(file) && merge_file(merged, file, err) < 0)
             return -1;
     }
     return 0;
@@ -145,14 +138,14 @@ static int copy_entry(const json_t *merged, const char *list, const char *name, 
 static int use_context(const json_t *merged, const struct kube_options *options,
                        struct kube_config *config, struct err *err)
 {
-    const char *name = either(options->context, json_text_at(merged, "current-context"));
+    const char *name = text_or(options->context, json_text_at(merged, "current-context"));
     json_auto_t *context = json_object();
 
     if (copy_entry(merged, "contexts", name, context, err) < 0)
         return -1;
 
-    const char *cluster = either(options->cluster, json_text_at(context, "cluster"));
-    const char *user = either(options->user, json_text_at(context, "user"));
+    const char *cluster = text_or(options->cluster, json_text_at(context, "cluster"));
+    const char *user = text_or(options->user, json_text_at(context, "user"));
     if (*json_text_at(context, "namespace"))
         config->namespace = xstrdup(json_text_at(context, "namespace"));
     if (copy_entry(merged, "clusters", cluster, config->cluster, err) < 0)
@@ -163,12 +156,12 @@ static int use_context(const json_t *merged, const struct kube_options *options,
 /* Returns whether we are in a pod and nothing asks for another server. */
 static bool use_service_account(const struct kube_options *options, struct kube_config *config)
 {
-    const char *folder = either(options->service_account_dir, SERVICE_ACCOUNT_DIR);
+    const char *folder = text_or(options->service_account_dir, SERVICE_ACCOUNT_DIR);
     const char *host = getenv("KUBERNETES_SERVICE_HOST");
     const char *port = getenv("KUBERNETES_SERVICE_PORT");
     autofree char *token = xformat("%s/token", folder);
 
-    if (!is_set(host) || !is_set(port) || access(token, F_OK) < 0 || is_set(options->server) ||
+    if (!is_set(host) || !is_set(port) || !file_exists(token) || is_set(options->server) ||
         is_set(options->context) || is_set(options->cluster))
         return false;
     set_text(config->cluster, "server",
@@ -183,7 +176,7 @@ static int find_settings(const struct kube_options *options, struct kube_config 
 {
     json_auto_t *merged = json_object();
     const char *list = getenv("KUBECONFIG");
-    autofree char *in_home = xformat("%s/.kube/config", either(getenv("HOME"), ""));
+    autofree char *in_home = xformat("%s/.kube/config", text_or(getenv("HOME"), ""));
 
     if (is_set(options->kubeconfig)) {
         if (merge_file(merged, options->kubeconfig, err) < 0)
@@ -235,7 +228,7 @@ static void apply_options(const struct kube_options *options, struct kube_config
 static void choose_namespace(const struct kube_options *options, struct kube_config *config)
 {
     autofree char *file =
-        xformat("%s/namespace", either(options->service_account_dir, SERVICE_ACCOUNT_DIR));
+        xformat("%s/namespace", text_or(options->service_account_dir, SERVICE_ACCOUNT_DIR));
     autobuf text = { 0 };
     struct err absent;
 
@@ -244,8 +237,8 @@ static void choose_namespace(const struct kube_options *options, struct kube_con
 
     autofree char *of_context = config->namespace;
     const char *fallback =
-        config->pod_namespace ? either(getenv("POD_NAMESPACE"), config->pod_namespace) : "default";
-    config->namespace = xstrdup(either(options->namespace, either(of_context, fallback)));
+        config->pod_namespace ? text_or(getenv("POD_NAMESPACE"), config->pod_namespace) : "default";
+    config->namespace = xstrdup(text_or(options->namespace, text_or(of_context, fallback)));
 }
 
 int kube_config_load(const struct kube_options *options, struct kube_config *config,

@@ -8,6 +8,11 @@
 
 enum { CHUNK = 16384 };
 
+bool file_exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
 int file_read_fd(int fd, struct buf *out, struct err *err)
 {
     for (size_t total = 0; total <= MAX_BODY_BYTES;) {

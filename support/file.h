@@ -3,6 +3,8 @@
 #include "support/buf.h"
 #include "support/err.h"
 
+bool file_exists(const char *path);
+
 /* Appends the file, or what is left to read of `fd`, up to MAX_BODY_BYTES. */
 int file_read(const char *path, struct buf *out, struct err *err);
 int file_read_fd(int fd, struct buf *out, struct err *err);

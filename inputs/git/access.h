@@ -1,19 +1,11 @@
-/* access.h: how credentials and trust reach git and ssh: by their environment and by private files,
- * never by arguments. */
+/* access.h: what one job has to reach its remote with: credentials, trust and folders. */
 #pragma once
+#include <curl/curl.h>
+
 #include "inputs/git/cache.h"
 #include "inputs/git/url.h"
 #include "support/arena.h"
 #include "support/json.h"
-
-/* The name under which an online command finds the remote. */
-#define GIT_REMOTE "origin"
-
-enum git_reach {
-    GIT_OFFLINE, /* no network, no credentials and nobody's configuration */
-    GIT_ONLINE,  /* with the remote */
-    GIT_AS_USER, /* offline, with the configuration of whoever runs us */
-};
 
 struct git_access {
     const struct inputs_options *options;
@@ -26,17 +18,29 @@ struct git_access {
     struct git_folder scratch; /* claimed when first needed */
 };
 
-/* A whole environment, in `arena`. `extra` has more "NAME=value", or is NULL. */
-int git_environment(struct arena *arena, struct git_access *access, enum git_reach reach,
-                    const char *const *extra, const char *const **out, struct err *err);
-
 /* Writes a file into the scratch folder, and gives its path, which lives in `arena`. */
 int git_scratch_write(struct arena *arena, struct git_access *access, const char *name,
                       struct str text, const char **path, struct err *err);
 
+/* At most one of `password` and `bearer` is set. */
+struct git_login {
+    struct str username;
+    struct str password;
+    struct str bearer;
+};
+
+/* For HTTP: from the token if there is one, else from the remote. */
+struct git_login git_login_of(const struct git_access *access);
+/* Appends "username:password" in base64. */
+void git_login_add_basic(struct buf *out, const struct git_login *login);
+
 /* Whether a redirect that was refused can be followed without showing credentials to its target. */
 bool git_can_follow_redirect(const struct git_access *access);
 bool git_has_login(const struct git_access *access);
+bool git_has_certificate(const struct git_access *access);
+
+/* That part of the URL of the remote's proxy, decoded, in `arena`; NULL if it has none. */
+const char *git_proxy_part(struct arena *arena, const json_t *remote, CURLUPart part);
 
 /* Appends `text` with the remote's secrets blotted out. */
 void git_redact(struct buf *out, const struct git_access *access, struct str text);

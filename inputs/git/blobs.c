@@ -4,7 +4,7 @@
  * last its content. */
 #include "inputs/git/fetch.h"
 #include "inputs/git/kinds.h"
-#include "inputs/git/listing.h"
+#include "inputs/git/output.h"
 #include "support/bounds.h"
 
 /* What git cat-file --batch writes around each content, at most. */
@@ -25,17 +25,6 @@ static void add_ids(struct buf *out, const json_t *ids, bool only_missing)
     json_members(ids, id, state)
         if (!only_missing || json_is_null(state))
             buf_format(out, "%s\n", id);
-}
-
-/* Takes a line "ID blob SIZE" from `*rest`. Any other line is about an object that is missing. */
-static bool take_header(struct str *rest, struct str *id, int64_t *size)
-{
-    struct str line;
-    struct str type;
-
-    return str_split(rest, '\n', &line) && str_split(&line, ' ', id) &&
-           str_split(&line, ' ', &type) && str_is(type, "blob") && str_to_int(line, size) &&
-           *size >= 0;
 }
 
 /* The size of a file that may be read; 0 for one that is too large. */
@@ -85,14 +74,11 @@ static void on_read(struct git_job *job, const struct process_result *result)
 
     while (whole && rest.len > 0) {
         struct str id;
-        int64_t size;
+        struct str content;
 
-        whole = take_header(&rest, &id, &size) && (size_t)size < rest.len;
-        if (whole) {
-            json_object_setn_new(blobs_of(job), id.ptr, id.len,
-                                 json_from_str(str_slice(rest, 0, (size_t)size)));
-            rest = str_slice(rest, (size_t)size + 1, rest.len);
-        }
+        whole = git_take_blob(&rest, &id, &content);
+        if (whole)
+            json_object_setn_new(blobs_of(job), id.ptr, id.len, json_from_str(content));
     }
     if (whole)
         git_job_deliver_each(job, make_result);
@@ -172,11 +158,11 @@ static void on_measured(struct git_job *job, const struct process_result *result
 {
     autobuf missing = { 0 };
     struct str id;
-    int64_t size;
+    size_t size;
 
     for (struct str rest = result->output; rest.len > 0;)
-        if (take_header(&rest, &id, &size))
-            json_object_setn_new(blobs_of(job), id.ptr, id.len, json_integer(size));
+        if (git_take_blob_size(&rest, &id, &size))
+            json_object_setn_new(blobs_of(job), id.ptr, id.len, json_integer((json_int_t)size));
     add_ids(&missing, blobs_of(job), true);
 
     if (result->status != 0)

@@ -160,14 +160,10 @@ static void sweep(struct git_cache *cache)
 
 void git_cache_init(struct git_cache *cache, const struct inputs_options *options)
 {
-    const char *parent = options->git_cache_dir;
+    const char *parent = text_or(options->git_cache_dir, text_or(getenv("TMPDIR"), "/tmp"));
     int64_t limit_mib = options->git_cache_mib > 0 ? options->git_cache_mib : DEFAULT_LIMIT_MIB;
-
-    if (!parent || !*parent)
-        parent = getenv("TMPDIR");
-    if (!parent || !*parent)
-        parent = "/tmp";
     autofree char *here = parent[0] == '/' ? NULL : getcwd(NULL, 0);
+
     *cache = (struct git_cache){
         .root = xformat("%s%s%s/appsetd-git-%u", here ? here : "", here ? "/" : "", parent,
                         (unsigned)geteuid()),

@@ -1,29 +1,20 @@
 /* The listing of a commit. */
 #include "inputs/git/fetch.h"
 #include "inputs/git/kinds.h"
-#include "inputs/git/listing.h"
+#include "inputs/git/output.h"
 
 static void on_listed(struct git_job *job, const struct process_result *result)
 {
-    CLEANUP(git_entries_free) struct git_entries entries = { 0 };
-    struct str rest = result->output;
-    struct git_entry entry;
-    struct str line;
+    json_t *listing;
     struct err err;
 
-    if (result->status != 0 || result->errors.len > 0) {
+    if (result->status != 0 || result->errors.len > 0)
         git_job_recover(job, result);
-        return;
-    }
-    while (str_split(&rest, '\0', &line) && line.len > 0) {
-        if (git_entry_parse(line, &entry, &err) < 0) {
-            git_job_fail(job, "%s", err.text);
-            return;
-        }
-        VECTOR_PUSH(&entries, entry);
-    }
-    git_job_deliver(job, json_pack("{sO so}", "commit", json_at(job->notes, "commit"), "listing",
-                                   git_listing_build(&entries)));
+    else if (git_parse_tree(result->output, &listing, &err) < 0)
+        git_job_fail(job, "%s", err.text);
+    else
+        git_job_deliver(
+            job, json_pack("{sO so}", "commit", json_at(job->notes, "commit"), "listing", listing));
 }
 
 static void list(struct git_job *job)

@@ -154,7 +154,7 @@ static void on_command_done(const struct process_result *result, void *arg)
 static void start_command(struct git_job *job)
 {
     const struct git_command *command = &job->command;
-    autoarena arena = { 0 };
+    CLEANUP(git_env_free) struct git_environment env = { 0 };
     struct process_request request = {
         .argv = command->argv,
         .directory = command->directory,
@@ -164,11 +164,12 @@ static void start_command(struct git_job *job)
     };
     struct err err;
 
-    if (git_environment(&arena, &job->access, command->reach, command->env, &request.env, &err) <
-        0) {
+    git_env_start(&env, &job->access, command->reach);
+    if (command->reach == GIT_ONLINE && git_transport_set_up(&env, &err) < 0) {
         git_job_fail(job, "%s", err.text);
         return;
     }
+    request.env = git_env_finish(&env, command->env);
     if (job->access.store.path && command->reach == GIT_ONLINE)
         git_store_set_writing(&job->access.store, true);
     log_debug("running %s %s for %s", command->argv[0], command->argv[1],

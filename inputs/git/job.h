@@ -4,7 +4,7 @@
  * Each step of a job ends by running a command, by delivering or by failing. The job may be gone
  * after any of these calls. */
 #pragma once
-#include "inputs/git/access.h"
+#include "inputs/git/transport.h"
 #include "inputs/input_kind.h"
 #include "support/process.h"
 

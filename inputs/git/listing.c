@@ -86,39 +86,3 @@ bool git_is_id(struct str text, size_t least)
             return false;
     return text.len >= least && text.len <= GIT_ID_LENGTH;
 }
-
-static bool is_safe_path(struct str path)
-{
-    struct str name;
-
-    if (path.len >= GIT_MAX_PATH)
-        return false;
-    while (str_split(&path, '/', &name))
-        if (name.len == 0 || str_is(name, ".") || str_is(name, "..") ||
-            str_equal_fold(name, STR(".git")))
-            return false;
-    return true;
-}
-
-int git_entry_parse(struct str line, struct git_entry *out, struct err *err)
-{
-    struct git_entry entry = { .kind = GIT_FILE };
-    ptrdiff_t tab = str_find(line, STR("\t"));
-    struct str word;
-
-    for (struct str words = str_slice(line, 0, MAX(tab, 0)); str_split(&words, ' ', &word);) {
-        if (str_is(word, "120000"))
-            entry.kind = GIT_LINK;
-        else if (str_is(word, "160000"))
-            entry.kind = GIT_SUBMODULE;
-        else if (git_is_id(word, GIT_ID_LENGTH))
-            entry.id = word;
-    }
-    if (entry.id.len == 0)
-        return err_set(err, "git listed a file without a SHA-1 object ID");
-    entry.name = str_slice(line, tab + 1, line.len);
-    if (!is_safe_path(entry.name))
-        return err_set(err, "git would refuse to check out \"%.*s\"", STR_ARG(entry.name));
-    *out = entry;
-    return 0;
-}

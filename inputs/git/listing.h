@@ -45,7 +45,3 @@ bool git_listing_find(struct str listing, struct str name, struct git_entry *out
 
 /* Whether `text` is from `least` to GIT_ID_LENGTH hex digits. */
 bool git_is_id(struct str text, size_t least);
-
-/* Reads "MODE ... ID ...\tPATH", as git ls-tree and git ls-files --stage write it. Refuses a path
- * that git would not check out. */
-int git_entry_parse(struct str line, struct git_entry *out, struct err *err);

@@ -1,39 +1,14 @@
 /* What a .gitmodules file says, as read by git itself. */
 #include "inputs/git/job.h"
 #include "inputs/git/kinds.h"
-
-/* A setting is "submodule.NAME.KEY\nVALUE", and NAME may hold dots. */
-static void add_setting(json_t *by_name, struct str setting)
-{
-    struct str key;
-
-    if (!str_split(&setting, '\n', &key) || !str_has_prefix(key, STR("submodule.")))
-        return;
-
-    autofree char *name = str_dup(key);
-    char *dot = strrchr(name, '.');
-    *dot = '\0';
-    json_object_set_new(json_ensure_object(by_name, name), dot + 1, json_from_str(setting));
-}
+#include "inputs/git/output.h"
 
 static void on_parsed(struct git_job *job, const struct process_result *result)
 {
-    json_auto_t *by_name = json_object();
-    struct str setting;
-    const char *name;
-    json_t *module;
-
-    if (result->status != 0) {
+    if (result->status != 0)
         git_job_recover(job, result);
-        return;
-    }
-    for (struct str rest = result->output; str_split(&rest, '\0', &setting);)
-        add_setting(by_name, setting);
-
-    json_t *by_path = json_object();
-    json_object_foreach(by_name, name, module)
-        json_object_set_nocheck(by_path, json_text_at(module, "path"), module);
-    git_job_deliver(job, by_path);
+    else
+        git_job_deliver(job, git_parse_modules(result->output));
 }
 
 static void start(struct git_job *job)

@@ -6,7 +6,7 @@
 
 #include "inputs/git/fetch.h"
 #include "inputs/git/kinds.h"
-#include "inputs/git/listing.h"
+#include "inputs/git/output.h"
 #include "support/file.h"
 
 #define KEY_ID_LENGTH 16
@@ -17,7 +17,6 @@
 
 /* A commit that says this, and is well signed, vouches for all before it. */
 #define SEAL "Argocd-gpg-seal:"
-#define LIST_SIGNATURES "git", "rev-list", "--format=%%%H %G? %GK %GF"
 
 /* By the letters of %G? in git-log(1). Those not here, G and U, are good signatures: the policy
  * decides whom to trust. */
@@ -33,33 +32,7 @@ static const struct {
     { 'E', "is signed by a key that argocd-gpg-keys-cm lacks" },
 };
 
-struct signature {
-    struct str commit;
-    struct str letter;
-    struct str key;
-    struct str fingerprint;
-};
-
-/* Takes the next line that LIST_SIGNATURES formatted, skipping the "commit ID" before it. */
-static bool take_signature(struct str *rest, struct signature *out)
-{
-    struct str line;
-
-    while (str_split(rest, '\n', &line)) {
-        if (!str_has_prefix(line, STR("%")))
-            continue;
-        *out = (struct signature){ 0 };
-        line = str_slice(line, 1, line.len);
-        str_split(&line, ' ', &out->commit);
-        str_split(&line, ' ', &out->letter);
-        str_split(&line, ' ', &out->key);
-        str_split(&line, ' ', &out->fingerprint);
-        return true;
-    }
-    return false;
-}
-
-static const char *fault_of(const struct git_job *job, const struct signature *signature)
+static const char *fault_of(const struct git_job *job, const struct git_signature *signature)
 {
     const json_t *keys = json_at(job->request, "policy", "keys");
     const json_t *key;
@@ -126,10 +99,10 @@ static void run_with_keyring(struct git_job *job, struct git_command command)
 
 static void on_signatures(struct git_job *job, const struct process_result *result)
 {
-    struct signature signature;
+    struct git_signature signature;
     size_t checked = 0;
 
-    for (struct str rest = result->output; take_signature(&rest, &signature); checked++) {
+    for (struct str rest = result->output; git_take_signature(&rest, &signature); checked++) {
         const char *fault = fault_of(job, &signature);
 
         if (fault) {
@@ -147,7 +120,7 @@ static void on_signatures(struct git_job *job, const struct process_result *resu
 static void on_seals(struct git_job *job, const struct process_result *result)
 {
     const char *commit = json_text_at(job->notes, "commit");
-    struct signature seal;
+    struct git_signature seal;
     autobuf range = { 0 };
 
     if (result->status != 0) {
@@ -155,7 +128,7 @@ static void on_seals(struct git_job *job, const struct process_result *result)
         return;
     }
     buf_format(&range, "%s\n", commit);
-    for (struct str rest = result->output; take_signature(&rest, &seal);) {
+    for (struct str rest = result->output; git_take_signature(&rest, &seal);) {
         if (fault_of(job, &seal))
             continue;
         if (str_is(seal.commit, commit)) {
@@ -164,7 +137,7 @@ static void on_seals(struct git_job *job, const struct process_result *result)
         }
         buf_format(&range, "^%.*s\n", STR_ARG(seal.commit));
     }
-    run_with_keyring(job, (struct git_command){ .argv = ARGS(LIST_SIGNATURES, "--stdin"),
+    run_with_keyring(job, (struct git_command){ .argv = ARGS(GIT_LIST_SIGNATURES, "--stdin"),
                                                 .input = buf_str(&range),
                                                 .next = on_signatures });
 }
@@ -175,12 +148,12 @@ static void on_imported(struct git_job *job, const struct process_result *result
     const char *commit = json_text_at(job->notes, "commit");
     bool strict = json_is_true(json_at(job->request, "policy", "strict"));
 
-    run_with_keyring(job,
-                     (struct git_command){
-                         .argv = strict ? ARGS(LIST_SIGNATURES, "-i", "--grep", SEAL, commit, "--")
-                                        : ARGS(LIST_SIGNATURES, "-1", commit, "--"),
-                         .next = strict ? on_seals : on_signatures,
-                     });
+    run_with_keyring(
+        job, (struct git_command){
+                 .argv = strict ? ARGS(GIT_LIST_SIGNATURES, "-i", "--grep", SEAL, commit, "--")
+                                : ARGS(GIT_LIST_SIGNATURES, "-1", commit, "--"),
+                 .next = strict ? on_seals : on_signatures,
+             });
 }
 
 static void import_keys(struct git_job *job)

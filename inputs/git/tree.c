@@ -134,8 +134,9 @@ void git_cursor_close(struct git_cursor *cursor)
     buf_free(&cursor->prefix);
 }
 
-int git_node_child(struct git_node directory, struct str name, struct git_node *out,
-                   struct err *err)
+/* What `directory` holds under `name`; GIT_ABSENT if nothing. */
+static int find_child(struct git_node directory, struct str name, struct git_node *out,
+                      struct err *err)
 {
     CLEANUP(git_cursor_close) struct git_cursor cursor = { 0 };
 
@@ -179,7 +180,7 @@ static int step(struct git_node *node, struct str name, unsigned *links, struct 
     else if (str_is(name, ".."))
         *node = parent_of(*node);
     else if (name.len > 0 && !str_is(name, "."))
-        return git_node_child(*node, name, node, err) < 0 ? -1 : git_node_follow(node, links, err);
+        return find_child(*node, name, node, err) < 0 ? -1 : git_node_follow(node, links, err);
     return 0;
 }
 

@@ -45,10 +45,6 @@ static inline bool git_node_is_directory(const struct git_node *node)
 /* The last component of its path. */
 struct str git_node_name(const struct git_node *node);
 
-/* What `directory` holds under `name`; GIT_ABSENT if nothing. */
-int git_node_child(struct git_node directory, struct str name, struct git_node *out,
-                   struct err *err);
-
 /* If `node` is a link, replaces it with where that leads in the end: GIT_ABSENT if nowhere, and
  * GIT_OUTSIDE if out of the tree. `*links` counts the links taken. */
 int git_node_follow(struct git_node *node, unsigned *links, struct err *err);

@@ -6,14 +6,14 @@
 
 #include "inputs/git/job.h"
 #include "inputs/git/kinds.h"
-#include "inputs/git/listing.h"
+#include "inputs/git/output.h"
 #include "support/file.h"
 
 static bool is_checkout(const char *directory)
 {
     autofree char *path = xformat("%s/.git", directory);
 
-    return access(path, F_OK) == 0;
+    return file_exists(path);
 }
 
 /* A tracked file may lie below what was a directory and has become a link. */

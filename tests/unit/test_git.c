@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "inputs/git/listing.h"
+#include "inputs/git/output.h"
 #include "inputs/git/pathspec.h"
 #include "inputs/git/revision.h"
 #include "inputs/git/url.h"
