@@ -1,6 +1,8 @@
 # Each name has a fuzz_NAME.c and a folder seeds/NAME. `./dev fuzz NAME` searches; the ordinary
 # suite replays the seeds.
 fuzz_targets = [
+    'api',
+    'git',
     'glob',
     'blueprint',
     'expansion',
