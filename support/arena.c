@@ -2,8 +2,6 @@
 
 #include <stdalign.h>
 
-#include "support/buf.h"
-
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
 #define GUARD 8 /* poisoned bytes after each allocation, so that overruns show */
@@ -106,6 +104,22 @@ struct str arena_copy(struct arena *arena, struct str s)
     return (struct str){ copy, s.len };
 }
 
+struct str arena_take(struct arena *arena, struct buf *buf)
+{
+    struct str text = buf_str(buf);
+
+    if (text.len <= LARGEST_BLOCK) {
+        text = arena_copy(arena, text);
+        buf_free(buf);
+        return text;
+    }
+
+    char *kept = xrealloc(buf_take(buf), text.len + 1);
+    arena_defer(arena, free, kept);
+    arena->used += text.len;
+    return (struct str){ kept, text.len };
+}
+
 struct str arena_format(struct arena *arena, const char *format, ...)
 {
     autobuf text = { 0 };
@@ -114,7 +128,7 @@ struct str arena_format(struct arena *arena, const char *format, ...)
     va_start(args, format);
     buf_vformat(&text, format, args);
     va_end(args);
-    return arena_copy(arena, buf_str(&text));
+    return arena_take(arena, &text);
 }
 
 void arena_defer(struct arena *arena, void (*fn)(void *), void *arg)

@@ -1,7 +1,6 @@
 /* arena.h: many allocations with one lifetime. Zero is an empty arena. */
 #pragma once
-#include "support/alloc.h"
-#include "support/str.h"
+#include "support/buf.h"
 
 struct arena {
     struct arena_block *blocks;
@@ -20,8 +19,10 @@ void arena_reset(struct arena *arena);
 NONNULL_RESULT void *arena_alloc(struct arena *arena, size_t size);
 NONNULL_RESULT void *arena_array(struct arena *arena, size_t count, size_t item_size);
 
-/* Both results are NUL-terminated. */
+/* These three results are NUL-terminated. */
 struct str arena_copy(struct arena *arena, struct str s);
+/* Moves the text into the arena, with no second copy of a long one, and leaves `buf` empty. */
+struct str arena_take(struct arena *arena, struct buf *buf);
 PRINTF(2, 3) struct str arena_format(struct arena *arena, const char *format, ...);
 
 /* Calls fn(arg) when the arena is reset or freed, latest first. */

@@ -18,20 +18,27 @@ char *buf_reserve(struct buf *buf, size_t extra)
     return buf->data + buf->len;
 }
 
+/* How many of `count` more bytes are within the limit. */
+static size_t fitting(const struct buf *buf, size_t count)
+{
+    return buf->limit ? MIN(count, buf->limit - buf->len) : count;
+}
+
 void buf_advance(struct buf *buf, size_t count)
 {
-    buf->len += count;
+    buf->len += fitting(buf, count);
     if (buf->data)
         buf->data[buf->len] = '\0';
 }
 
 void buf_add(struct buf *buf, struct str s)
 {
-    char *room = buf_reserve(buf, s.len);
+    size_t count = fitting(buf, s.len);
+    char *room = buf_reserve(buf, count);
 
-    if (s.len)
-        memcpy(room, s.ptr, s.len);
-    buf_advance(buf, s.len);
+    if (count)
+        memcpy(room, s.ptr, count);
+    buf_advance(buf, count);
 }
 
 void buf_add_text(struct buf *buf, const char *text)
@@ -53,10 +60,11 @@ void buf_vformat(struct buf *buf, const char *format, va_list args)
 
     va_copy(again, args);
     int length = vsnprintf(room, size, format, args);
-    if (length >= 0 && (size_t)length >= size)
-        length = vsnprintf(buf_reserve(buf, length), (size_t)length + 1, format, again);
+    size_t count = fitting(buf, MAX(length, 0));
+    if (count >= size)
+        (void)vsnprintf(buf_reserve(buf, count), count + 1, format, again);
     va_end(again);
-    buf_advance(buf, MAX(length, 0));
+    buf_advance(buf, count);
 }
 
 void buf_format(struct buf *buf, const char *format, ...)
@@ -70,7 +78,7 @@ void buf_format(struct buf *buf, const char *format, ...)
 
 void buf_add_url_escaped(struct buf *buf, struct str s, const char *keep)
 {
-    for (size_t i = 0; i < s.len; i++) {
+    for (size_t i = 0; i < s.len && !buf_is_full(buf); i++) {
         unsigned char c = s.ptr[i];
 
         if (isalnum(c) || (c && (strchr("-._~", c) || (keep && strchr(keep, c)))))

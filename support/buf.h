@@ -9,10 +9,17 @@ struct buf {
     char *data;
     size_t len;
     size_t capacity;
+    size_t limit; /* if set, what would go past it is dropped; ask buf_is_full() afterwards */
 };
 
 void buf_free(struct buf *buf);
 #define autobuf CLEANUP(buf_free) struct buf
+
+/* Whether it has reached its limit, so that its text may be cut short. */
+static inline bool buf_is_full(const struct buf *buf)
+{
+    return buf->limit && buf->len == buf->limit;
+}
 
 /* Makes room for `extra` more bytes and returns where they go; buf_advance() keeps them. */
 NONNULL_RESULT char *buf_reserve(struct buf *buf, size_t extra);

@@ -1,6 +1,8 @@
 /* json.c: looking into jansson trees. */
 #include "support/json.h"
 
+#include <limits.h>
+
 static bool same_members(const json_t *a, const json_t *b)
 {
     const char *key;
@@ -111,6 +113,19 @@ size_t json_footprint(const json_t *json)
     json_members(json, key, value)
         bytes += MEMBER_BYTES + strlen(key) + json_footprint(value);
     return bytes;
+}
+
+size_t json_guess_footprint(struct str text)
+{
+    enum { BYTES_PER_MARK = 128 };
+    static const unsigned char weights[UCHAR_MAX + 1] = {
+        ['{'] = 2, ['['] = 1, [','] = 1, [':'] = 1, ['-'] = 1, ['?'] = 1,
+    };
+    size_t marks = 0;
+
+    for (size_t i = 0; i < text.len; i++)
+        marks += weights[(unsigned char)text.ptr[i]];
+    return marks * BYTES_PER_MARK;
 }
 
 const char *json_type_name(const json_t *json)

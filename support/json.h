@@ -13,6 +13,8 @@ int json_parse(struct str text, json_t **out, struct err *err);
 /* Compact, with sorted keys and Go's numbers and escapes: the bytes that the API server writes. */
 void json_write(struct buf *out, const json_t *json);
 void json_write_string(struct buf *out, struct str s);
+/* The same, with <, > and & left as they are. */
+void json_write_raw_string(struct buf *out, struct str s);
 /* Adds JSON text as a member of the object that is open at the end of `out`, unless it is empty. */
 void json_write_member(struct buf *out, const char *key, struct str value);
 /* `number` must be finite. */
@@ -59,6 +61,9 @@ NONNULL_RESULT const char **json_sorted_keys(const json_t *object);
 
 /* Roughly the bytes that the tree takes. What it holds twice counts twice. Accepts NULL. */
 size_t json_footprint(const json_t *json);
+/* A guess at what the values of a JSON or YAML text will take, from its punctuation. The bytes of
+ * strings, and what aliases stand for, come on top. */
+size_t json_guess_footprint(struct str text);
 
 /* "a string", "a number", "a boolean", "a list", "an object" or "null", for messages. */
 const char *json_type_name(const json_t *json);

@@ -1,13 +1,15 @@
 /* json_write.c: JSON text as Go's encoder writes it. */
+#include <math.h>
+
 #include "support/decimal.h"
 #include "support/json.h"
 #include "support/utf8.h"
 
-#include <math.h>
-
-static bool is_plain(unsigned char c)
+static bool is_plain(unsigned char c, bool escapes_html)
 {
-    return c >= ' ' && c < 0x80 && c != '"' && c != '\\' && c != '<' && c != '>' && c != '&';
+    if (c == '<' || c == '>' || c == '&')
+        return !escapes_html;
+    return c >= ' ' && c < 0x80 && c != '"' && c != '\\';
 }
 
 /* Writes the first character of `s`, and returns its length. */
@@ -29,19 +31,29 @@ static size_t write_special(struct buf *out, struct str s)
     return length;
 }
 
-void json_write_string(struct buf *out, struct str s)
+static void write_string(struct buf *out, struct str s, bool escapes_html)
 {
     buf_add_char(out, '"');
-    for (size_t at = 0; at < s.len;) {
+    for (size_t at = 0; at < s.len && !buf_is_full(out);) {
         size_t from = at;
 
-        while (at < s.len && is_plain(s.ptr[at]))
+        while (at < s.len && is_plain(s.ptr[at], escapes_html))
             at++;
         buf_add(out, str_slice(s, from, at));
         if (at < s.len)
             at += write_special(out, str_slice(s, at, s.len));
     }
     buf_add_char(out, '"');
+}
+
+void json_write_string(struct buf *out, struct str s)
+{
+    write_string(out, s, true);
+}
+
+void json_write_raw_string(struct buf *out, struct str s)
+{
+    write_string(out, s, false);
 }
 
 void json_write_real(struct buf *out, double number)
@@ -81,7 +93,7 @@ static void write_object(struct buf *out, const json_t *object)
 static void write_array(struct buf *out, const json_t *array)
 {
     buf_add_char(out, '[');
-    for (size_t i = 0; i < json_array_size(array); i++) {
+    for (size_t i = 0; i < json_array_size(array) && !buf_is_full(out); i++) {
         if (i)
             buf_add_char(out, ',');
         json_write(out, json_array_get(array, i));

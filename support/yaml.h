@@ -9,6 +9,10 @@ int yaml_read(struct str text, json_t **out, struct err *err);
 /* The same, for a caller with a budget: *aliased_bytes is about the memory that aliases took. */
 int yaml_read_counting(struct str text, json_t **out, size_t *aliased_bytes, struct err *err);
 
+/* Refuses a JSON or YAML text of more values than any Application holds. Call it before reading
+ * what a template wrote: a tree can take a hundred times the memory of its text. */
+int yaml_check_size(struct str text, struct err *err);
+
 /* Where the nodes of a text's documents stand in it. */
 struct yaml_places;
 
@@ -52,5 +56,5 @@ struct yaml_duplicate {
 const struct yaml_duplicate *yaml_duplicates(const struct yaml_places *places, size_t *count);
 
 /* One document with its final newline, byte for byte as sigs.k8s.io/yaml marshals it. More than
- * MAX_BODY_BYTES is an error. */
+ * MAX_BODY_BYTES is an error, and so is filling `out`. */
 int yaml_write(struct buf *out, const json_t *json, struct err *err);

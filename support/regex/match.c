@@ -13,6 +13,7 @@
 #define MAX_HEAP_KIB (64 << 10)
 #define MAX_VISITED_BYTES ((size_t)32 << 20)
 #define BYTES_PER_STEP 16
+#define REPAIR_STEPS_PER_BYTE 8 /* which also bounds the 15 bytes of memory that each can take */
 
 struct regex {
     char *source; /* what the groups' names point into */
@@ -161,8 +162,9 @@ struct regex_search *regex_search_start(const struct regex *regex, struct str su
     search->regex = regex;
     search->subject = search->text = subject.ptr ? subject : STR("");
     search->last_end = SIZE_MAX;
-    search->steps = subject.len;
-    if (search->steps <= MAX_STEPS && !utf8_is_valid(subject))
+    bool is_malformed = !utf8_is_valid(subject);
+    search->steps = subject.len * (is_malformed ? REPAIR_STEPS_PER_BYTE : 1);
+    if (is_malformed && search->steps <= MAX_STEPS)
         repair_subject(search);
     search->row_bytes = regex->translation.joins / CHAR_BIT + 1;
     if (search->text.len < MAX_VISITED_BYTES / search->row_bytes)

@@ -13,6 +13,7 @@
 #define MAX_ALIASED_NODES 400000
 #define MAX_ALIASED_BYTES MAX_BODY_BYTES
 #define BYTES_PER_NODE 128
+#define MAX_CHECKED_FOOTPRINT ((size_t)128 << 20)
 
 struct reader {
     struct yaml_places *places;
@@ -341,6 +342,14 @@ static int read_stream(struct reader *reader, struct str text, size_t most, bool
     if (read_documents(reader, buf_str(&source), most, documents) == 0)
         return 0;
     return read_as_json(buf_str(&source), documents) ? 0 : -1;
+}
+
+int yaml_check_size(struct str text, struct err *err)
+{
+    if (json_guess_footprint(text) > MAX_CHECKED_FOOTPRINT)
+        return err_set(err, "the text has so many values that reading it needs more than %zu MiB",
+                       MAX_CHECKED_FOOTPRINT >> 20);
+    return 0;
 }
 
 int yaml_read_counting(struct str text, json_t **out, size_t *aliased_bytes, struct err *err)

@@ -189,7 +189,7 @@ static int on_output(void *arg, unsigned char *bytes, size_t size)
 
     buf_add(output->buf, (struct str){ (const char *)bytes, size });
     output->written += size;
-    return output->written <= MAX_BODY_BYTES;
+    return output->written <= MAX_BODY_BYTES && !buf_is_full(output->buf);
 }
 
 int yaml_write(struct buf *out, const json_t *json, struct err *err)

@@ -99,8 +99,10 @@ static int read_yaml(const struct field_type *type, const json_t *string, size_t
     enum field_kind kind = type->kind == FIELD_RAW ? FIELD_MAP : type->kind;
     struct str text = json_str(string);
     json_auto_t *read = NULL;
-    autobuf written = { 0 };
+    autobuf written = { .limit = MAX_READ_BYTES + 1 };
 
+    if (yaml_check_size(text, err) < 0)
+        return -1;
     if (yaml_read(text, &read, err) < 0)
         return err_wrap(err, "expected %s, but the text is not YAML", field_kind_name(kind));
     if (!json_is_null(read) && !shape_has_kind(read, kind))

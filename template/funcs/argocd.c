@@ -11,10 +11,10 @@
 
 static int fn_normalize(struct tmpl_call *call)
 {
-    autobuf name = { 0 };
+    autobuf name = tmpl_buffer(call);
 
     name_normalize(&name, call->args[0].string);
-    return tmpl_return_text(call, buf_str(&name));
+    return tmpl_return_buffer(call, &name);
 }
 
 static int fn_slugify(struct tmpl_call *call)
@@ -22,7 +22,7 @@ static int fn_slugify(struct tmpl_call *call)
     struct value text = call->count > 0 ? call->args[call->count - 1] : value_string(STR(""));
     struct value limit = call->count > 1 ? call->args[0] : value_int(DEFAULT_SLUG_LENGTH);
     struct value smart = call->count > 2 ? call->args[1] : value_bool(true);
-    autobuf slug = { 0 };
+    autobuf slug = tmpl_buffer(call);
 
     if (text.kind != VALUE_STRING)
         return err_set(call->err, "expected string, got %s", value_type_name(text));
@@ -34,7 +34,7 @@ static int fn_slugify(struct tmpl_call *call)
     if (limit.integer < 0 && !smart.boolean)
         return err_set(call->err, "the length is negative");
     name_slugify(&slug, text.string, limit.integer, smart.boolean);
-    return tmpl_return_text(call, buf_str(&slug));
+    return tmpl_return_buffer(call, &slug);
 }
 
 static int read_yaml(struct tmpl_call *call, struct str text, json_t **out)
@@ -42,8 +42,11 @@ static int read_yaml(struct tmpl_call *call, struct str text, json_t **out)
     size_t aliased_bytes;
 
     if (tmpl_reserve(call, text.len, YAML_MEMORY_PER_BYTE) < 0 ||
+        tmpl_reserve(call, json_guess_footprint(text), 1) < 0 ||
         tmpl_charge(call, text.len * YAML_STEPS_PER_BYTE) < 0 ||
         yaml_read_counting(text, out, &aliased_bytes, call->err) < 0)
+        return -1;
+    if (tmpl_reserve(call, aliased_bytes, 1) < 0)
         return -1;
     return tmpl_charge(call, aliased_bytes / ALIASED_BYTES_PER_STEP);
 }
@@ -52,16 +55,19 @@ static int read_yaml(struct tmpl_call *call, struct str text, json_t **out)
  * line break in YAML, and so becomes a space. */
 static int fn_to_yaml(struct tmpl_call *call)
 {
-    autobuf as_json = { 0 };
-    autobuf as_yaml = { 0 };
+    autobuf as_json = tmpl_buffer(call);
+    autobuf as_yaml = tmpl_buffer(call);
     json_auto_t *tree = NULL;
 
     if (value_write_json(&as_json, call->args[0], call->err) < 0 ||
-        read_yaml(call, buf_str(&as_json), &tree) < 0 || yaml_write(&as_yaml, tree, call->err) < 0)
+        read_yaml(call, buf_str(&as_json), &tree) < 0)
         return -1;
+    /* If it was the buffer that stopped the writer, the fault is the run's memory. */
+    if (yaml_write(&as_yaml, tree, call->err) < 0)
+        return buf_is_full(&as_yaml) ? tmpl_return_buffer(call, &as_yaml) : -1;
     if (str_has_suffix(buf_str(&as_yaml), STR("\n")))
         buf_truncate(&as_yaml, as_yaml.len - 1);
-    return tmpl_return_text(call, buf_str(&as_yaml));
+    return tmpl_return_buffer(call, &as_yaml);
 }
 
 /* The variant is the JSON type that is wanted. */

@@ -256,7 +256,7 @@ static int fn_private_key(struct tmpl_call *call)
         { "", KEY_RSA_4096 },   { "rsa", KEY_RSA_4096 },    { "dsa", KEY_DSA },
         { "ecdsa", KEY_ECDSA }, { "ed25519", KEY_ED25519 },
     };
-    autobuf message = { 0 };
+    autobuf message = tmpl_buffer(call);
 
     for (size_t i = 0; i < COUNT(kinds); i++) {
         if (!str_is(call->args[0].string, kinds[i].name))
@@ -267,7 +267,7 @@ static int fn_private_key(struct tmpl_call *call)
     }
     buf_add_text(&message, "Unknown type ");
     buf_add(&message, call->args[0].string);
-    return tmpl_return_text(call, buf_str(&message));
+    return tmpl_return_buffer(call, &message);
 }
 
 #define SUBJECT "name string, addresses list, domains list, days int"

@@ -59,7 +59,7 @@ struct str convert_to_string(struct arena *arena, struct value value)
         value_write_bytes(&text, value);
     else
         value_print(&text, value);
-    return arena_copy(arena, buf_str(&text));
+    return arena_take(arena, &text);
 }
 
 struct value convert_to_strings(struct arena *arena, struct value value)

@@ -88,10 +88,10 @@ static int fn_unix_epoch(struct tmpl_call *call)
 
 static int return_duration_text(struct tmpl_call *call, int64_t duration)
 {
-    autobuf text = { 0 };
+    autobuf text = tmpl_buffer(call);
 
     duration_write(&text, duration);
-    return tmpl_return_text(call, buf_str(&text));
+    return tmpl_return_buffer(call, &text);
 }
 
 static int fn_ago(struct tmpl_call *call)

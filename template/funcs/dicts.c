@@ -133,7 +133,8 @@ static int fn_omit(struct tmpl_call *call)
 {
     const struct value_map *map = call->args[0].map;
 
-    if (tmpl_charge(call, call->count * map->count / MOVED_ENTRIES_PER_STEP) < 0)
+    if (tmpl_reserve(call, map->count, sizeof(*map->entries)) < 0 ||
+        tmpl_charge(call, call->count * map->count / MOVED_ENTRIES_PER_STEP) < 0)
         return -1;
     call->result = value_map(call->arena, TYPE_PLAIN, map->count);
     for (size_t i = 0; i < map->count; i++)

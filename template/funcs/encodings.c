@@ -22,7 +22,7 @@ static void base32_encode(struct buf *out, struct str data)
     }
     if (pending > 0)
         buf_add_char(out, base32_alphabet[bits << (5 - pending) & 31]);
-    while (out->len % BASE32_GROUP != 0)
+    while (out->len % BASE32_GROUP != 0 && !buf_is_full(out))
         buf_add_char(out, '=');
 }
 
@@ -73,23 +73,23 @@ static ptrdiff_t base32_decode(struct buf *out, struct str lines)
 
 static int fn_encode(struct tmpl_call *call)
 {
-    autobuf text = { 0 };
+    autobuf text = tmpl_buffer(call);
 
     if (tmpl_reserve(call, call->args[0].string.len, 2) < 0)
         return -1;
     (call->func->variant == 64 ? base64_encode : base32_encode)(&text, call->args[0].string);
-    return tmpl_return_text(call, buf_str(&text));
+    return tmpl_return_buffer(call, &text);
 }
 
 static int fn_decode(struct tmpl_call *call)
 {
-    autobuf data = { 0 };
+    autobuf data = tmpl_buffer(call);
     int base = call->func->variant;
     ptrdiff_t fault = (base == 64 ? base64_decode : base32_decode)(&data, call->args[0].string);
 
     if (fault >= 0)
         return tmpl_return_format(call, "illegal base%d data at input byte %td", base, fault);
-    return tmpl_return_text(call, buf_str(&data));
+    return tmpl_return_buffer(call, &data);
 }
 
 /* The variant is OpenSSL's number for the hash. */
@@ -98,13 +98,13 @@ static int fn_hash(struct tmpl_call *call)
     struct str data = call->args[0].string;
     unsigned char hash[EVP_MAX_MD_SIZE];
     unsigned size;
-    autobuf hex = { 0 };
+    autobuf hex = tmpl_buffer(call);
 
     if (!EVP_Digest(data.ptr, data.len, hash, &size, EVP_get_digestbynid(call->func->variant),
                     NULL))
         return err_set(call->err, "OpenSSL lacks this hash");
     buf_add_hex(&hex, hash, size);
-    return tmpl_return_text(call, buf_str(&hex));
+    return tmpl_return_buffer(call, &hex);
 }
 
 static int fn_adler32(struct tmpl_call *call)

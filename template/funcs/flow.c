@@ -69,11 +69,11 @@ static int add_variable(struct tmpl_call *call, struct buf *out, struct str name
 
 static int fn_env(struct tmpl_call *call)
 {
-    autobuf text = { 0 };
+    autobuf text = tmpl_buffer(call);
 
     if (add_variable(call, &text, call->args[0].string) < 0)
         return -1;
-    return tmpl_return_text(call, buf_str(&text));
+    return tmpl_return_buffer(call, &text);
 }
 
 /* Takes NAME or {NAME} off `*rest`. The name is empty if neither is there. */
@@ -94,7 +94,7 @@ static struct str take_name(struct str *rest)
 static int fn_expandenv(struct tmpl_call *call)
 {
     struct str rest = call->args[0].string;
-    autobuf text = { 0 };
+    autobuf text = tmpl_buffer(call);
 
     for (ptrdiff_t dollar; (dollar = str_find(rest, STR("$"))) >= 0;) {
         buf_add(&text, str_slice(rest, 0, dollar));
@@ -109,7 +109,7 @@ static int fn_expandenv(struct tmpl_call *call)
             return -1;
     }
     buf_add(&text, rest);
-    return tmpl_return_text(call, buf_str(&text));
+    return tmpl_return_buffer(call, &text);
 }
 
 const struct tmpl_func flow_funcs[] = {

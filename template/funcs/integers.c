@@ -77,7 +77,7 @@ static int fn_until_step(struct tmpl_call *call)
 
 static int fn_seq(struct tmpl_call *call)
 {
-    autobuf text = { 0 };
+    autobuf text = tmpl_buffer(call);
 
     if (call->count < 1 || call->count > 3)
         return tmpl_return(call, value_string(STR("")));
@@ -91,7 +91,7 @@ static int fn_seq(struct tmpl_call *call)
         return -1;
     for (size_t i = 0; i < call->result.list.count; i++)
         buf_format(&text, "%s%" PRId64, i ? " " : "", call->result.list.items[i].integer);
-    return tmpl_return_text(call, buf_str(&text));
+    return tmpl_return_buffer(call, &text);
 }
 
 const struct tmpl_func integer_funcs[] = {

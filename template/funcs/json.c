@@ -20,7 +20,7 @@ static void write_indented(struct buf *out, struct str json)
 {
     size_t depth = 0;
 
-    while (json.len) {
+    while (json.len && !buf_is_full(out)) {
         char c = json.ptr[0];
         bool opens = c == '[' || c == '{';
         bool is_empty = opens && (json.ptr[1] == ']' || json.ptr[1] == '}');
@@ -39,21 +39,25 @@ static void write_indented(struct buf *out, struct str json)
     }
 }
 
+static int indent_result(struct tmpl_call *call)
+{
+    autobuf text = tmpl_buffer(call);
+
+    write_indented(&text, call->result.string);
+    return tmpl_return_buffer(call, &text);
+}
+
 static int fn_to_json(struct tmpl_call *call)
 {
     int variant = call->func->variant;
-    autobuf compact = { 0 };
-    autobuf text = { 0 };
+    autobuf text = tmpl_buffer(call);
 
-    if ((variant & RAW ? value_write_unescaped_json : value_write_json)(&compact, call->args[0],
+    if ((variant & RAW ? value_write_unescaped_json : value_write_json)(&text, call->args[0],
                                                                         call->err))
         return variant & STRICT ? -1 : tmpl_return(call, value_string(STR("")));
-    if (!(variant & PRETTY))
-        return tmpl_return_text(call, buf_str(&compact));
-    if (tmpl_reserve(call, compact.len, 1) < 0)
+    if (tmpl_return_buffer(call, &text) < 0)
         return -1;
-    write_indented(&text, buf_str(&compact));
-    return tmpl_return_text(call, buf_str(&text));
+    return variant & PRETTY ? indent_result(call) : 0;
 }
 
 static int fn_from_json(struct tmpl_call *call)
@@ -61,7 +65,8 @@ static int fn_from_json(struct tmpl_call *call)
     struct str text = call->args[0].string;
     json_auto_t *json = NULL;
 
-    if (tmpl_reserve(call, text.len, DECODED_BYTE_SIZE) < 0 || tmpl_charge(call, text.len) < 0)
+    if (tmpl_reserve(call, text.len, DECODED_BYTE_SIZE) < 0 ||
+        tmpl_reserve(call, json_guess_footprint(text), 1) < 0 || tmpl_charge(call, text.len) < 0)
         return -1;
     if (json_parse(text, &json, call->err) < 0)
         return call->func->variant & STRICT ? -1 : tmpl_return(call, value_nil());

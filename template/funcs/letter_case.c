@@ -45,7 +45,7 @@ static int fn_map_characters(struct tmpl_call *call)
         [UNTITLE] = to_untitle, [SWAPPED] = to_swapped,
     };
     struct str text = call->args[0].string;
-    autobuf result = { 0 };
+    autobuf result = tmpl_buffer(call);
 
     if (tmpl_charge(call, text.len) < 0)
         return -1;
@@ -55,7 +55,7 @@ static int fn_map_characters(struct tmpl_call *call)
         utf8_encode(&result, maps[call->func->variant](c, previous));
         previous = c;
     }
-    return tmpl_return_text(call, buf_str(&result));
+    return tmpl_return_buffer(call, &result);
 }
 
 static bool is_joiner(int32_t c)
@@ -70,7 +70,7 @@ static int fn_camelcase(struct tmpl_call *call)
     int32_t held = NO_CHARACTER;
     bool seen_word = false;
     bool in_capitals = false;
-    autobuf result = { 0 };
+    autobuf result = tmpl_buffer(call);
 
     if (tmpl_charge(call, text.len) < 0)
         return -1;
@@ -90,7 +90,7 @@ static int fn_camelcase(struct tmpl_call *call)
     /* Of a text with no word, Sprig repeats the last joiner. */
     for (int i = 0; held != NO_CHARACTER && i < (seen_word ? 1 : 2); i++)
         utf8_encode(&result, held);
-    return tmpl_return_text(call, buf_str(&result));
+    return tmpl_return_buffer(call, &result);
 }
 
 enum word_kind { NO_WORD, JOINERS, PUNCTUATION, CAPITALS, LETTERS, NUMBER, SYMBOLS };
@@ -190,7 +190,7 @@ static int fn_join_words(struct tmpl_call *call)
     char joiner = (char)call->func->variant;
     bool after_word = false;
     bool after_number = false;
-    autobuf result = { 0 };
+    autobuf result = tmpl_buffer(call);
 
     if (tmpl_charge(call, 2 * rest.len) < 0)
         return -1;
@@ -206,7 +206,7 @@ static int fn_join_words(struct tmpl_call *call)
         after_word = is_word;
         after_number = trails_number || word.kind == NUMBER;
     }
-    return tmpl_return_text(call, buf_str(&result));
+    return tmpl_return_buffer(call, &result);
 }
 
 const struct tmpl_func letter_case_funcs[] = {

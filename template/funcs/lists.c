@@ -14,6 +14,14 @@ static int expect_list(struct tmpl_call *call, struct value value)
     return 0;
 }
 
+/* Also makes sure that there is memory for a copy of the list. */
+static int expect_list_to_copy(struct tmpl_call *call, struct value value)
+{
+    if (expect_list(call, value) < 0)
+        return -1;
+    return tmpl_reserve(call, value.list.count, sizeof(value));
+}
+
 /* An empty []any with room for `capacity` calls of push(). */
 static struct value list_with_room(struct tmpl_call *call, size_t capacity)
 {
@@ -67,7 +75,7 @@ static int fn_without_end(struct tmpl_call *call)
     struct value list = call->args[0];
     size_t start = call->func->variant == FIRST;
 
-    if (expect_list(call, list) < 0)
+    if ((list.type == TYPE_PLAIN ? expect_list : expect_list_to_copy)(call, list) < 0)
         return -1;
     if (!list.list.count)
         return tmpl_return(call, value_nil_list(TYPE_PLAIN));
@@ -79,16 +87,19 @@ static int fn_without_end(struct tmpl_call *call)
 
 static int fn_append(struct tmpl_call *call)
 {
-    if (expect_list(call, call->args[0]) < 0)
+    struct value list = call->args[0];
+
+    if (expect_list(call, list) < 0 ||
+        tmpl_reserve(call, value_append_capacity(list), sizeof(list)) < 0)
         return -1;
-    return tmpl_return(call, value_append(call->arena, call->args[0], call->args[1]));
+    return tmpl_return(call, value_append(call->arena, list, call->args[1]));
 }
 
 static int fn_prepend(struct tmpl_call *call)
 {
     struct value list = call->args[0];
 
-    if (expect_list(call, list) < 0)
+    if (expect_list_to_copy(call, list) < 0)
         return -1;
     call->result = list_with_room(call, list.list.count + 1);
     push(&call->result, &call->args[1], 1);
@@ -117,7 +128,7 @@ static int fn_reverse(struct tmpl_call *call)
 {
     struct value list = call->args[0];
 
-    if (expect_list(call, list) < 0)
+    if (expect_list_to_copy(call, list) < 0)
         return -1;
     call->result = list_with_room(call, list.list.count);
     for (size_t i = list.list.count; i > 0; i--)
@@ -129,7 +140,7 @@ static int fn_compact(struct tmpl_call *call)
 {
     struct value list = call->args[0];
 
-    if (expect_list(call, list) < 0)
+    if (expect_list_to_copy(call, list) < 0)
         return -1;
     call->result = list_with_room(call, list.list.count);
     for (size_t i = 0; i < list.list.count; i++)
@@ -172,7 +183,7 @@ static int fn_without(struct tmpl_call *call)
 {
     struct value list = call->args[0];
 
-    if (expect_list(call, list) < 0)
+    if (expect_list_to_copy(call, list) < 0)
         return -1;
     call->result = list_with_room(call, list.list.count);
     for (size_t i = 0; i < list.list.count; i++) {
@@ -190,7 +201,7 @@ static int fn_uniq(struct tmpl_call *call)
     struct value list = call->args[0];
     automap strings = { 0 };
 
-    if (expect_list(call, list) < 0)
+    if (expect_list_to_copy(call, list) < 0)
         return -1;
     call->result = list_with_room(call, list.list.count);
     for (size_t i = 0; i < list.list.count; i++) {
@@ -237,8 +248,11 @@ static int fn_chunk(struct tmpl_call *call)
         return err_set(call->err, "the size must be at least 1");
 
     size_t count = list.list.count;
-    call->result = value_list(call->arena, TYPE_LISTS, (count + size - 1) / size);
-    for (size_t i = 0; i < call->result.list.count; i++) {
+    size_t chunks = (count + size - 1) / size;
+    if (tmpl_reserve(call, count + chunks, sizeof(list)) < 0)
+        return -1;
+    call->result = value_list(call->arena, TYPE_LISTS, chunks);
+    for (size_t i = 0; i < chunks; i++) {
         call->result.list.items[i] =
             list_of(call, list.list.items + i * size, MIN((size_t)size, count - i * size));
     }

@@ -46,25 +46,25 @@ static int add_bcrypt(struct tmpl_call *call, struct buf *out, struct str passwo
 
 static int fn_bcrypt(struct tmpl_call *call)
 {
-    autobuf hash = { 0 };
+    autobuf hash = tmpl_buffer(call);
 
     if (add_bcrypt(call, &hash, call->args[0].string) < 0)
         return -1;
-    return tmpl_return_text(call, buf_str(&hash));
+    return tmpl_return_buffer(call, &hash);
 }
 
 static int fn_htpasswd(struct tmpl_call *call)
 {
     struct str user = call->args[0].string;
     bool valid = str_find(user, STR(":")) < 0;
-    autobuf line = { 0 };
+    autobuf line = tmpl_buffer(call);
 
     buf_add_text(&line, valid ? "" : "invalid username: ");
     buf_add(&line, user);
     buf_add_text(&line, valid ? ":" : "");
     if (valid && add_bcrypt(call, &line, call->args[1].string) < 0)
         return -1;
-    return tmpl_return_text(call, buf_str(&line));
+    return tmpl_return_buffer(call, &line);
 }
 
 /* The constants of the Master Password algorithm, version 3. A pattern has a letter for the class
@@ -134,7 +134,7 @@ static int derive_seed(struct tmpl_call *call, unsigned char seed[static EVP_MAX
 static int return_password(struct tmpl_call *call, const char *patterns)
 {
     unsigned char seed[EVP_MAX_MD_SIZE];
-    autobuf password = { 0 };
+    autobuf password = tmpl_buffer(call);
 
     if (tmpl_charge(call, SCRYPT_STEPS) < 0 || derive_seed(call, seed) < 0)
         return -1;
@@ -147,12 +147,12 @@ static int return_password(struct tmpl_call *call, const char *patterns)
 
         buf_add_char(&password, class[seed[i + 1] % strlen(class)]);
     }
-    return tmpl_return_text(call, buf_str(&password));
+    return tmpl_return_buffer(call, &password);
 }
 
 static int fn_derive_password(struct tmpl_call *call)
 {
-    autobuf message = { 0 };
+    autobuf message = tmpl_buffer(call);
 
     for (size_t i = 0; i < COUNT(password_kinds); i++) {
         if (str_is(call->args[1].string, password_kinds[i].kind))
@@ -160,7 +160,7 @@ static int fn_derive_password(struct tmpl_call *call)
     }
     buf_add_text(&message, "cannot find password template ");
     buf_add(&message, call->args[1].string);
-    return tmpl_return_text(call, buf_str(&message));
+    return tmpl_return_buffer(call, &message);
 }
 
 /* AES-256-CBC in place, over the whole blocks that follow the IV in `data`. The key is the call's
@@ -189,7 +189,7 @@ static int fn_encrypt(struct tmpl_call *call)
     struct str plain = call->args[1].string;
     size_t padding = AES_BLOCK_BYTES - plain.len % AES_BLOCK_BYTES;
     autobuf data = { 0 };
-    autobuf text = { 0 };
+    autobuf text = tmpl_buffer(call);
 
     if (plain.len == 0)
         return tmpl_return_text(call, plain);
@@ -203,7 +203,7 @@ static int fn_encrypt(struct tmpl_call *call)
     if (run_aes(call, &data, true) < 0)
         return -1;
     base64_encode(&text, buf_str(&data));
-    return tmpl_return_text(call, buf_str(&text));
+    return tmpl_return_buffer(call, &text);
 }
 
 /* As in Sprig, only the last byte of the padding is read. */

@@ -79,8 +79,10 @@ static int fn_find(struct tmpl_call *call)
 
 static int append_text(struct tmpl_call *call, struct value *list, struct str text)
 {
+    if (tmpl_reserve(call, value_append_capacity(*list), sizeof(struct value)) < 0)
+        return -1;
     *list = value_append(call->arena, *list, value_string(text));
-    return tmpl_reserve(call, 1, sizeof(struct value));
+    return 0;
 }
 
 static int return_texts(struct tmpl_call *call, struct value list)
@@ -182,7 +184,7 @@ static int add_replacement(struct buf *out, const struct finder *finder, struct 
 static int fn_replace_all(struct tmpl_call *call)
 {
     autofinder finder = { 0 };
-    autobuf text = { 0 };
+    autobuf text = tmpl_buffer(call);
     int found;
 
     if (finder_start(&finder, call) < 0)
@@ -193,20 +195,20 @@ static int fn_replace_all(struct tmpl_call *call)
             return -1;
     }
     buf_add(&text, finder.after);
-    return found < 0 ? -1 : tmpl_return_text(call, buf_str(&text));
+    return found < 0 ? -1 : tmpl_return_buffer(call, &text);
 }
 
 static int fn_quote_meta(struct tmpl_call *call)
 {
     struct str text = call->args[0].string;
-    autobuf quoted = { 0 };
+    autobuf quoted = tmpl_buffer(call);
 
     for (size_t i = 0; i < text.len; i++) {
         if (char_in(text.ptr[i], "\\.+*?()|[]{}^$"))
             buf_add_char(&quoted, '\\');
         buf_add_char(&quoted, text.ptr[i]);
     }
-    return tmpl_return_text(call, buf_str(&quoted));
+    return tmpl_return_buffer(call, &quoted);
 }
 
 const struct tmpl_func pattern_funcs[] = {

@@ -51,7 +51,7 @@ static int fn_random_text(struct tmpl_call *call)
 static int fn_random_bytes(struct tmpl_call *call)
 {
     size_t count = (size_t)call->args[0].integer;
-    autobuf text = { 0 };
+    autobuf text = tmpl_buffer(call);
 
     if (call->args[0].integer < 0)
         return err_set(call->err, "the count is negative");
@@ -61,7 +61,7 @@ static int fn_random_bytes(struct tmpl_call *call)
     autofree char *bytes = xmalloc(count + 1);
     random_fill(bytes, count);
     base64_encode(&text, (struct str){ bytes, count });
-    return tmpl_return_text(call, buf_str(&text));
+    return tmpl_return_buffer(call, &text);
 }
 
 static int fn_random_int(struct tmpl_call *call)
@@ -77,7 +77,7 @@ static int fn_random_int(struct tmpl_call *call)
 static int fn_shuffle(struct tmpl_call *call)
 {
     struct str rest = call->args[0].string;
-    autobuf text = { 0 };
+    autobuf text = tmpl_buffer(call);
 
     if (tmpl_charge(call, rest.len * STEPS_PER_DRAW) < 0)
         return -1;
@@ -92,7 +92,7 @@ static int fn_shuffle(struct tmpl_call *call)
         utf8_encode(&text, characters[drawn]);
         characters[drawn] = characters[--count];
     }
-    return tmpl_return_text(call, buf_str(&text));
+    return tmpl_return_buffer(call, &text);
 }
 
 static int fn_uuid(struct tmpl_call *call)

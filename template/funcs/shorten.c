@@ -36,7 +36,7 @@ static int fn_substr(struct tmpl_call *call)
 static int return_abbreviated(struct tmpl_call *call, struct str text, int64_t offset, size_t width)
 {
     size_t kept = width - ELLIPSIS_LEN;
-    autobuf result = { 0 };
+    autobuf result = tmpl_buffer(call);
 
     if (text.len <= width)
         return tmpl_return(call, value_string(text));
@@ -52,7 +52,7 @@ static int return_abbreviated(struct tmpl_call *call, struct str text, int64_t o
         text = ELLIPSIS;
     }
     buf_add(&result, text);
-    return tmpl_return_text(call, buf_str(&result));
+    return tmpl_return_buffer(call, &result);
 }
 
 /* abbrev, and abbrevboth with its offset first. */
@@ -86,7 +86,7 @@ static int fn_wrap(struct tmpl_call *call)
     size_t width = MAX(call->args[0].integer, 1);
     struct str newline = custom && call->args[1].string.len ? call->args[1].string : STR("\n");
     struct str text = call->args[call->count - 1].string;
-    autobuf result = { 0 };
+    autobuf result = tmpl_buffer(call);
 
     while (text.len > width) {
         size_t end = text.ptr[0] == ' ' ? 0 : line_end(text, width, custom);
@@ -102,7 +102,7 @@ static int fn_wrap(struct tmpl_call *call)
         text = str_slice(text, end + (text.ptr[end] == ' '), text.len);
     }
     buf_add(&result, text);
-    return tmpl_return_text(call, buf_str(&result));
+    return tmpl_return_buffer(call, &result);
 }
 
 enum { KEEP_WORDS, KEEP_INITIALS };
@@ -114,7 +114,7 @@ static int fn_drop_spaces(struct tmpl_call *call)
     bool initials = call->func->variant == KEEP_INITIALS;
     bool after_space = true;
     bool changed = initials;
-    autobuf result = { 0 };
+    autobuf result = tmpl_buffer(call);
 
     if (tmpl_charge(call, text.len / 2) < 0)
         return -1;
@@ -127,7 +127,7 @@ static int fn_drop_spaces(struct tmpl_call *call)
         after_space = is_space;
         changed |= is_space;
     }
-    return tmpl_return_text(call, changed ? buf_str(&result) : text);
+    return changed ? tmpl_return_buffer(call, &result) : tmpl_return(call, call->args[0]);
 }
 
 const struct tmpl_func shortening_funcs[] = {

@@ -5,7 +5,7 @@
 #include "template/go/unicode.h"
 
 enum { PREFIX, SUFFIX };
-enum { BARE, DOUBLE_QUOTED, SINGLE_QUOTED };
+enum { BARE, SINGLE_QUOTED };
 
 static int fn_hello(struct tmpl_call *call)
 {
@@ -125,7 +125,7 @@ static int fn_replace(struct tmpl_call *call)
     struct str old = call->args[0].string;
     struct str new = call->args[1].string;
     struct str text = call->args[2].string;
-    autobuf result = { 0 };
+    autobuf result = tmpl_buffer(call);
 
     if (!old.len)
         buf_add(&result, new);
@@ -133,7 +133,7 @@ static int fn_replace(struct tmpl_call *call)
         return -1;
     if (!old.len && text.len)
         buf_add(&result, new);
-    return tmpl_return_text(call, buf_str(&result));
+    return tmpl_return_buffer(call, &result);
 }
 
 /* The variant tells whether a newline comes first. */
@@ -141,7 +141,7 @@ static int fn_indent(struct tmpl_call *call)
 {
     int64_t width = call->args[0].integer;
     autobuf line_start = { 0 };
-    autobuf result = { 0 };
+    autobuf result = tmpl_buffer(call);
 
     if (width < 0)
         return err_set(call->err, "the width is negative");
@@ -151,7 +151,7 @@ static int fn_indent(struct tmpl_call *call)
     buf_add(&result, str_slice(buf_str(&line_start), !call->func->variant, line_start.len));
     if (add_replaced(call, &result, call->args[1].string, STR("\n"), buf_str(&line_start)) < 0)
         return -1;
-    return tmpl_return_text(call, buf_str(&result));
+    return tmpl_return_buffer(call, &result);
 }
 
 static int fn_plural(struct tmpl_call *call)
@@ -163,28 +163,38 @@ static int fn_cat(struct tmpl_call *call)
 {
     const char *quote = call->func->variant == SINGLE_QUOTED ? "'" : "";
     const char *separator = "";
-    autobuf result = { 0 };
+    autobuf result = tmpl_buffer(call);
 
     for (size_t i = 0; i < call->count; i++) {
         if (value_is_absent(call->args[i]))
             continue;
         buf_add_text(&result, separator);
         buf_add_text(&result, quote);
-        if (call->func->variant == DOUBLE_QUOTED)
-            strconv_quote(&result, convert_to_string(call->arena, call->args[i]), '"', false);
-        else
-            value_print(&result, call->args[i]);
+        value_print(&result, call->args[i]);
         buf_add_text(&result, quote);
         separator = " ";
     }
-    return tmpl_return_text(call, buf_str(&result));
+    return tmpl_return_buffer(call, &result);
+}
+
+static int fn_quote(struct tmpl_call *call)
+{
+    struct value args = { .kind = VALUE_LIST, .list = { (struct value *)call->args, call->count } };
+    struct value texts = convert_to_strings(call->arena, args);
+    autobuf result = tmpl_buffer(call);
+
+    for (size_t i = 0; i < texts.list.count; i++) {
+        buf_add_text(&result, i ? " " : "");
+        strconv_quote(&result, texts.list.items[i].string, '"', false);
+    }
+    return tmpl_return_buffer(call, &result);
 }
 
 static int fn_join(struct tmpl_call *call)
 {
     struct str separator = call->args[0].string;
     struct value parts = convert_to_strings(call->arena, call->args[1]);
-    autobuf result = { 0 };
+    autobuf result = tmpl_buffer(call);
 
     if (tmpl_reserve(call, parts.list.count, separator.len) < 0)
         return -1;
@@ -193,7 +203,7 @@ static int fn_join(struct tmpl_call *call)
             buf_add(&result, separator);
         buf_add(&result, parts.list.items[i].string);
     }
-    return tmpl_return_text(call, buf_str(&result));
+    return tmpl_return_buffer(call, &result);
 }
 
 /* Splits the last argument at the first, into at most `most` parts. */
@@ -266,7 +276,7 @@ const struct tmpl_func string_funcs[] = {
       .help = "`one` if the count is 1, or else `many`." },
     { "cat", fn_cat, "(values ...any) string", .variant = BARE,
       .help = "Joins the values with spaces, leaving out absent ones." },
-    { "quote", fn_cat, "(values ...any) string", .variant = DOUBLE_QUOTED,
+    { "quote", fn_quote, "(values ...any) string",
       .help = "As `cat`, each in double quotes with Go's escapes." },
     { "squote", fn_cat, "(values ...any) string", .variant = SINGLE_QUOTED,
       .help = "As `cat`, each in single quotes with nothing escaped." },

@@ -246,7 +246,7 @@ static int fn_url_join(struct tmpl_call *call)
 {
     struct str parts[HOSTNAME];
     autobuf user = { 0 };
-    autobuf url = { 0 };
+    autobuf url = tmpl_buffer(call);
 
     for (size_t i = 0; i < COUNT(parts); i++) {
         struct value part = value_get(call->args[0], str_of(part_names[i]));
@@ -270,7 +270,7 @@ static int fn_url_join(struct tmpl_call *call)
     buf_add(&url, parts[QUERY]);
     buf_add_text(&url, parts[FRAGMENT].len > 0 ? "#" : "");
     buf_add_url_escaped(&url, parts[FRAGMENT], IN_FRAGMENT);
-    return tmpl_return_text(call, buf_str(&url));
+    return tmpl_return_buffer(call, &url);
 }
 
 const struct tmpl_func url_funcs[] = {

@@ -163,34 +163,32 @@ static int fn_equal(struct tmpl_call *call)
 
 static int fn_print(struct tmpl_call *call)
 {
-    autobuf text = { 0 };
+    autobuf text = tmpl_buffer(call);
 
     format_print(&text, call->args, call->count);
-    return tmpl_return_text(call, buf_str(&text));
+    return tmpl_return_buffer(call, &text);
 }
 
 static int fn_println(struct tmpl_call *call)
 {
-    autobuf text = { 0 };
+    autobuf text = tmpl_buffer(call);
 
     for (size_t i = 0; i < call->count; i++) {
         buf_add_text(&text, i ? " " : "");
         value_print(&text, call->args[i]);
     }
     buf_add_char(&text, '\n');
-    return tmpl_return_text(call, buf_str(&text));
+    return tmpl_return_buffer(call, &text);
 }
 
 static int fn_printf(struct tmpl_call *call)
 {
-    autobuf text = { 0 };
-    size_t limit = tmpl_memory_left(call);
+    autobuf text = tmpl_buffer(call);
 
     if (tmpl_charge(call, call->args[0].string.len) < 0)
         return -1;
-    if (!format_printf(&text, call->args[0].string, call->args + 1, call->count - 1, limit))
-        return tmpl_reserve(call, text.len, 1);
-    return tmpl_return_text(call, buf_str(&text));
+    format_printf(&text, call->args[0].string, call->args + 1, call->count - 1);
+    return tmpl_return_buffer(call, &text);
 }
 
 static void escape_html(struct buf *out, struct str text)
@@ -248,15 +246,15 @@ static int fn_escape(struct tmpl_call *call)
     };
     struct value *args = arena_array(call->arena, call->count, sizeof(*args));
     autobuf plain = { 0 };
-    autobuf escaped = { 0 };
+    autobuf escaped = tmpl_buffer(call);
 
     for (size_t i = 0; i < call->count; i++)
         args[i] = value_is_absent(call->args[i]) ? value_string(STR("<no value>")) : call->args[i];
     format_print(&plain, args, call->count);
-    if (tmpl_reserve(call, plain.len, strlen("\\u0000")) < 0)
+    if (tmpl_reserve(call, plain.len, 1 + strlen("\\u0000")) < 0)
         return -1;
     escapes[call->func->variant](&escaped, buf_str(&plain));
-    return tmpl_return_text(call, buf_str(&escaped));
+    return tmpl_return_buffer(call, &escaped);
 }
 
 const struct tmpl_func tmpl_builtins[] = {

@@ -118,7 +118,7 @@ static int invoke(struct tmpl_machine *m, const struct callee *callee, const str
     };
 
     if (charge_arguments(m, &call) < 0 || callee->func->fn(&call) < 0 ||
-        machine_check_memory(m, 0) < 0)
+        machine_charge_arena(m) < 0)
         return blame(m, callee, callee->offset);
     *out = call.result;
     return 0;

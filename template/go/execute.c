@@ -278,6 +278,7 @@ int tmpl_execute(const struct tmpl *tmpl, struct tmpl_run *run, struct value dot
         .run = run,
         .arena = mutates ? run->arena : &scratch,
         .arena_start = mutates ? run->arena->used : 0,
+        .arena_charged = mutates ? run->arena->used : 0,
         .out = out,
         .frame = &frame,
         .err = err,

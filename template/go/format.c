@@ -10,7 +10,6 @@
 
 struct printer {
     struct buf *out;
-    size_t limit;
     struct format_spec spec;
     bool go_syntax;   /* %#v */
     bool field_names; /* %+v */
@@ -233,7 +232,7 @@ static void write_hex(const struct printer *p, struct str s)
 {
     size_t count = p->spec.has_precision ? MIN(s.len, (size_t)p->spec.precision) : s.len;
 
-    for (size_t i = 0; i < count && p->out->len <= p->limit; i++) {
+    for (size_t i = 0; i < count && !buf_is_full(p->out); i++) {
         if (i && p->spec.space)
             buf_add_char(p->out, ' ');
         if (p->spec.sharp && (!i || p->spec.space))
@@ -348,7 +347,7 @@ static bool print_as_text(const struct printer *p, struct value value)
 
 static void print_value(struct printer p, struct value value)
 {
-    if (p.out->len > p.limit || print_as_text(&p, value))
+    if (buf_is_full(p.out) || print_as_text(&p, value))
         return;
     if (value.kind == VALUE_INT)
         print_integer(p, value);
@@ -366,9 +365,9 @@ static void print_value(struct printer p, struct value value)
         print_bad_verb(p, value);
 }
 
-bool format_value(struct buf *out, struct format_spec spec, struct value value, size_t limit)
+void format_value(struct buf *out, struct format_spec spec, struct value value)
 {
-    struct printer p = { .out = out, .limit = limit, .spec = spec };
+    struct printer p = { .out = out, .spec = spec };
 
     if (verb_in(&p, "vw")) {
         p.go_syntax = spec.sharp;
@@ -383,7 +382,6 @@ bool format_value(struct buf *out, struct format_spec spec, struct value value, 
         print_bad_verb(p, value);
     else
         print_value(p, value);
-    return out->len <= limit;
 }
 
 void value_print(struct buf *out, struct value value)
@@ -394,7 +392,7 @@ void value_print(struct buf *out, struct value value)
              value.real == (int)value.real)
         buf_format(out, "%d", (int)value.real); /* what most numbers in a row are */
     else
-        format_value(out, (struct format_spec){ .verb = 'v' }, value, SIZE_MAX);
+        format_value(out, (struct format_spec){ .verb = 'v' }, value);
 }
 
 void format_print(struct buf *out, const struct value *args, size_t count)

@@ -10,12 +10,9 @@ struct format_spec {
     int width, precision;
 };
 
-/* Writes one value. Gives false, having written a part, once `out` holds more than `limit`. */
-bool format_value(struct buf *out, struct format_spec spec, struct value value, size_t limit);
-
-/* Sprintf, with a limit as above. A fault in the format shows in the output, as in Go. */
-bool format_printf(struct buf *out, struct str format, const struct value *args, size_t count,
-                   size_t limit);
-
+void format_value(struct buf *out, struct format_spec spec, struct value value);
+/* Sprintf. A fault in the format shows in the output, as in Go. A short format can ask for any
+ * amount of text, so give `out` a limit. */
+void format_printf(struct buf *out, struct str format, const struct value *args, size_t count);
 /* Sprint: a space stands between two values if neither is a string. */
 void format_print(struct buf *out, const struct value *args, size_t count);

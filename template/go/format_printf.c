@@ -118,7 +118,7 @@ static void take_precision(struct reader *s, struct format_spec *spec)
     }
 }
 
-static void print_directive(struct reader *s, size_t limit)
+static void print_directive(struct reader *s)
 {
     struct format_spec spec = { 0 };
 
@@ -140,7 +140,7 @@ static void print_directive(struct reader *s, size_t limit)
         utf8_encode(s->out, spec.verb);
         buf_add_text(s->out, s->bad_index ? "(BADINDEX)" : "(MISSING)");
     } else {
-        format_value(s->out, spec, s->args[s->next++], limit);
+        format_value(s->out, spec, s->args[s->next++]);
     }
 }
 
@@ -155,19 +155,17 @@ static void print_leftovers(const struct reader *s)
     buf_add_char(s->out, ')');
 }
 
-bool format_printf(struct buf *out, struct str format, const struct value *args, size_t count,
-                   size_t limit)
+void format_printf(struct buf *out, struct str format, const struct value *args, size_t count)
 {
     struct reader s = { .out = out, .rest = format, .args = args, .count = count };
     ptrdiff_t percent;
 
-    while (out->len <= limit && (percent = str_find(s.rest, STR("%"))) >= 0) {
+    while (!buf_is_full(out) && (percent = str_find(s.rest, STR("%"))) >= 0) {
         buf_add(out, str_slice(s.rest, 0, percent));
         s.rest = str_slice(s.rest, percent + 1, s.rest.len);
-        print_directive(&s, limit);
+        print_directive(&s);
     }
     buf_add(out, s.rest);
     if (!s.reordered && s.next < count)
         print_leftovers(&s);
-    return out->len <= limit;
 }

@@ -17,15 +17,23 @@ int tmpl_return_text(struct tmpl_call *call, struct str text)
     return tmpl_return(call, value_string_copy(call->arena, text));
 }
 
+/* A full buffer holds all the memory that was left, so it fails here. */
+int tmpl_return_buffer(struct tmpl_call *call, struct buf *text)
+{
+    if (tmpl_reserve(call, text->len, 1) < 0)
+        return -1;
+    return tmpl_return(call, value_string(arena_take(call->arena, text)));
+}
+
 int tmpl_return_format(struct tmpl_call *call, const char *format, ...)
 {
-    autobuf text = { 0 };
+    autobuf text = tmpl_buffer(call);
     va_list args;
 
     va_start(args, format);
     buf_vformat(&text, format, args);
     va_end(args);
-    return tmpl_return_text(call, buf_str(&text));
+    return tmpl_return_buffer(call, &text);
 }
 
 const json_t *tmpl_variables(const struct tmpl_call *call)
@@ -48,8 +56,8 @@ const struct tmpl_func *tmpl_func_find(const struct tmpl_func *table, struct str
 
 int tmpl_method_string(struct tmpl_call *call)
 {
-    autobuf text = { 0 };
+    autobuf text = tmpl_buffer(call);
 
     value_print(&text, call->receiver);
-    return tmpl_return_text(call, buf_str(&text));
+    return tmpl_return_buffer(call, &text);
 }

@@ -67,6 +67,11 @@ int tmpl_return(struct tmpl_call *call, struct value result);
 int tmpl_return_text(struct tmpl_call *call, struct str text);
 PRINTF(2, 3) int tmpl_return_format(struct tmpl_call *call, const char *format, ...);
 
+/* For a result that is written bit by bit: an empty buffer that takes no more than the run's memory
+ * has room for. Returning it moves its text to the arena, or fails if it is full. */
+struct buf tmpl_buffer(const struct tmpl_call *call);
+int tmpl_return_buffer(struct tmpl_call *call, struct buf *text);
+
 /* The String method of any class that has `print`. */
 int tmpl_method_string(struct tmpl_call *call);
 
@@ -75,15 +80,12 @@ int tmpl_method_string(struct tmpl_call *call);
 int tmpl_reserve(struct tmpl_call *call, size_t count, size_t size);
 
 /* Counts work against the run's step limit; a step is about 20 ns. The engine already charges for
- * one quick pass over the arguments. */
+ * one quick pass over the arguments, and for filling what the call takes from the arena. */
 int tmpl_charge(struct tmpl_call *call, size_t steps);
-#define TMPL_STEPS_PER_MS ((size_t)50000)
 
 /* For a shallow function: checks one value as the engine would, so that it can be walked. */
 int tmpl_measure(struct tmpl_call *call, struct value value);
 
-/* The bytes that the run may still use. */
-size_t tmpl_memory_left(const struct tmpl_call *call);
 /* As in struct tmpl_run. */
 const json_t *tmpl_variables(const struct tmpl_call *call);
 

@@ -5,6 +5,7 @@
 /* At this depth a run takes 1.2 MiB of stack; a pool thread has at least 2. */
 #define MAX_DEPTH (5 * MAX_NESTING)
 #define BYTES_PER_STEP 16
+#define FILLED_BYTES_PER_STEP 64
 
 int machine_charge(struct tmpl_machine *m, size_t steps)
 {
@@ -39,6 +40,14 @@ static int refuse_memory(struct tmpl_machine *m)
 int machine_check_memory(struct tmpl_machine *m, size_t extra)
 {
     return extra < memory_left(m) ? 0 : refuse_memory(m);
+}
+
+int machine_charge_arena(struct tmpl_machine *m)
+{
+    size_t steps = (m->arena->used - m->arena_charged) / FILLED_BYTES_PER_STEP;
+
+    m->arena_charged += steps * FILLED_BYTES_PER_STEP;
+    return machine_check_memory(m, 0) < 0 ? -1 : machine_charge(m, steps);
 }
 
 int machine_charge_output(struct tmpl_machine *m, size_t bytes)
@@ -91,7 +100,7 @@ int tmpl_measure(struct tmpl_call *call, struct value value)
     return machine_measure(call->machine, &value, 1);
 }
 
-size_t tmpl_memory_left(const struct tmpl_call *call)
+struct buf tmpl_buffer(const struct tmpl_call *call)
 {
-    return memory_left(call->machine);
+    return (struct buf){ .limit = MAX(memory_left(call->machine), 1) };
 }

@@ -19,7 +19,8 @@ struct frame {
 struct tmpl_machine {
     struct tmpl_run *run;
     struct arena *arena;
-    size_t arena_start;
+    size_t arena_start;   /* its `used` when the template started */
+    size_t arena_charged; /* and how much of that has been paid for in steps */
     struct buf *out;
     struct frame *frame;
     struct {
@@ -37,6 +38,8 @@ struct tmpl_machine {
 /* These name no place; their callers do. */
 int machine_charge(struct tmpl_machine *m, size_t steps);
 int machine_check_memory(struct tmpl_machine *m, size_t extra);
+/* Checks the memory, and charges for filling what has been allocated since the last call. */
+int machine_charge_arena(struct tmpl_machine *m);
 int machine_charge_output(struct tmpl_machine *m, size_t bytes);
 /* Makes sure that the values can be walked and printed, and charges for doing so. */
 int machine_measure(struct tmpl_machine *m, const struct value *values, size_t count);

@@ -32,7 +32,7 @@ static void quote_code_point(struct buf *out, int32_t c, char quote, bool ascii_
 void strconv_quote(struct buf *out, struct str s, char quote, bool ascii_only)
 {
     buf_add_char(out, quote);
-    while (s.len) {
+    while (s.len && !buf_is_full(out)) {
         const char *start = s.ptr;
         int32_t c = unicode_next(&s);
 
@@ -260,15 +260,15 @@ static void format_hexadecimal(struct buf *out, double magnitude, bool upper, in
 {
     int exponent = 1;
     double mantissa = magnitude == 0 ? 0 : 2 * frexp(magnitude, &exponent);
-    size_t start = out->len;
+    autobuf text = { 0 };
 
-    buf_format(out, upper ? "%.*A" : "%.*a", precision, mantissa);
-    buf_truncate(out, out->len - strlen("+0"));
-    if (out->data[start + 2] == '2') {
-        out->data[start + 2] = '1';
+    buf_format(&text, upper ? "%.*A" : "%.*a", precision, mantissa);
+    buf_truncate(&text, text.len - strlen("+0"));
+    if (text.data[2] == '2') {
+        text.data[2] = '1';
         exponent++;
     }
-    buf_format(out, "%+03d", exponent - 1);
+    buf_format(out, "%s%+03d", text.data, exponent - 1);
 }
 
 static void format_binary(struct buf *out, double magnitude)

@@ -162,12 +162,19 @@ bool value_is_nil(struct value value)
 
 /* No list holds VALUE_MISSING, so that marks the free slots behind one. The first append takes the
  * next of them; a second append to the same list finds it taken, and copies. */
-struct value value_append(struct arena *arena, struct value list, struct value item)
+size_t value_append_capacity(struct value list)
 {
     size_t count = list.list.count;
 
-    if (!list.has_room || list.list.items[count].kind != VALUE_MISSING) {
-        size_t capacity = 2 * count + 2;
+    return list.has_room && list.list.items[count].kind == VALUE_MISSING ? 0 : 2 * count + 2;
+}
+
+struct value value_append(struct arena *arena, struct value list, struct value item)
+{
+    size_t count = list.list.count;
+    size_t capacity = value_append_capacity(list);
+
+    if (capacity) {
         struct value grown = value_list(arena, TYPE_PLAIN, capacity);
 
         for (size_t i = 0; i < count; i++)

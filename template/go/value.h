@@ -119,6 +119,8 @@ static inline bool value_is_unsigned(struct value integer)
 
 /* A []any of the items of `list` and then `item`, in amortised constant time. */
 struct value value_append(struct arena *arena, struct value list, struct value item);
+/* How many items that would allocate: none, or about twice as many as the list has. */
+size_t value_append_capacity(struct value list);
 
 /* Missing if there is no such key, or `map` is no map. */
 struct value value_get(struct value map, struct str key);

@@ -121,35 +121,9 @@ struct writer {
 
 static int write_value(const struct writer *w, struct value value);
 
-static void write_without_html_escapes(struct buf *out, struct str json)
-{
-    static const struct {
-        const char *escaped, *plain;
-    } forms[] = { { "\\u003c", "<" },
-                  { "\\u003e", ">" },
-                  { "\\u0026", "&" },
-                  { "\\\\", "\\\\" },
-                  { "\\", "\\" } };
-
-    for (ptrdiff_t escape; (escape = str_find(json, STR("\\"))) >= 0;) {
-        size_t i = 0;
-
-        buf_add(out, str_slice(json, 0, escape));
-        while (!str_has_prefix(str_slice(json, escape, json.len), str_of(forms[i].escaped)))
-            i++;
-        buf_add_text(out, forms[i].plain);
-        json = str_slice(json, escape + strlen(forms[i].escaped), json.len);
-    }
-    buf_add(out, json);
-}
-
 static void write_string(const struct writer *w, struct str s)
 {
-    autobuf escaped = { 0 };
-
-    json_write_string(w->escapes_html ? w->out : &escaped, s);
-    if (!w->escapes_html)
-        write_without_html_escapes(w->out, buf_str(&escaped));
+    (w->escapes_html ? json_write_string : json_write_raw_string)(w->out, s);
 }
 
 static int write_list(const struct writer *w, struct value list)

@@ -196,7 +196,9 @@ static int read_inline_values(const json_t *helm, json_t **out, struct err *err)
     const json_t *values = json_at(helm, "valuesObject");
 
     if (!values) {
-        if (yaml_read_all(json_str(json_at(helm, "values")), &documents, NULL, err) < 0)
+        struct str text = json_str(json_at(helm, "values"));
+
+        if (yaml_check_size(text, err) < 0 || yaml_read_all(text, &documents, NULL, err) < 0)
             return err_wrap(err, "helm.values");
         if (json_array_size(documents) > 1)
             return err_set(err, "helm.values holds several documents");

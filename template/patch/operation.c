@@ -254,7 +254,7 @@ static int take(const struct operation *op, struct document *document, json_t **
                 struct err *err)
 {
     const json_t *value = NULL;
-    autobuf text = { 0 };
+    autobuf text = { .limit = MAX_COPIED_BYTES + 1 };
 
     if (check_pointer(op->from, err) < 0 || find(document, op->from, &value, err) < 0)
         return err_wrap(err, "from %.*s", STR_ARG(op->from));

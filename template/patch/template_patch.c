@@ -248,6 +248,8 @@ int template_patch_apply(const struct field_type *type, const json_t *app, struc
     json_auto_t *patch = NULL;
     json_auto_t *checked = NULL;
 
+    if (yaml_check_size(text, err) < 0)
+        return -1;
     if (str_has_prefix(unicode_trim_space(text), STR("{"))) {
         if (json_parse(text, &patch, err) < 0)
             return err_wrap(err, "the rendered text starts with { but is not JSON");

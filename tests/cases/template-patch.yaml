@@ -157,3 +157,9 @@
   differs: the reference sends the null
   templatePatch: "spec: {source: {plugin: {env: [null]}}}"
   applications: [{spec.source.plugin.env: [{name: "", value: ""}]}]
+
+- name: a text of too many values is refused before it is read
+  differs: the reference has no limit
+  goTemplate: true
+  templatePatch: 'status: [{{ repeat 400000 "{}," }}]'
+  error: "templatePatch: the text has so many values that reading it needs more than 128 MiB"

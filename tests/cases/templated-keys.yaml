@@ -130,6 +130,11 @@
           helm: {valueFiles: [{{ repeat 500 "*url," }}]}}', {{ repeat 100 "*source," }}]
   error: strings that are read as YAML give over 8 MiB
 
+- name: a string of too many values is refused before it is read
+  goTemplate: true
+  template: {spec: {info: '[{{ repeat 400000 "{}," }}]'}}
+  error: "template.spec.info: the text has so many values that reading it needs more than 128 MiB"
+
 - name: a templated key cannot move the project
   goTemplate: true
   template: {spec: {'{{ "project" }}': admin}}

@@ -76,6 +76,9 @@ TEST(work_is_bounded)
     assert_fails_with(match("^(a+){500}$", subject, &err),
                       "too much work for a text of 20001 bytes");
     assert_fails_with(match("^a*$", huge, &err), "too much work");
+
+    autofree char *malformed = repeated("\xFF", 2600000, "");
+    assert_fails_with(match(".", malformed, &err), "too much work");
 }
 
 TEST(a_pattern_past_a_limit_is_an_error_but_not_invalid)

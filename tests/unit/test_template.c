@@ -183,6 +183,57 @@ TEST(huge_requests_fail_before_any_work)
     check_errors(examples, COUNT(examples), (struct tmpl_run){ 0 });
 }
 
+static size_t largest_allocation;
+
+static void on_allocation(const volatile void *block UNUSED, size_t size)
+{
+    largest_allocation = MAX(largest_allocation, size);
+}
+
+static void on_release(const volatile void *block UNUSED)
+{
+}
+
+/* Of the sanitizer's runtime; NULL without one. */
+__attribute__((weak)) int
+install_hooks(void (*)(const volatile void *, size_t),
+              void (*)(const volatile void *)) __asm__("__sanitizer_install_malloc_and_free_hooks");
+
+/* Each asks for several times the 1 MiB that a tired run has left, or for a second large list. */
+TEST(a_result_stops_growing_at_the_memory_that_is_left)
+{
+    static const char *const sources[] = {
+        "{{ repeat 500000 `<` | toJson }}",
+        "{{ repeat 500000 `<` | toPrettyJson }}",
+        "{{ repeat 500000 `<` | toYaml }}",
+        "{{ repeat 500000 \"\\x00\" | toRawJson }}",
+        "{{ repeat 500000 \"\\x00\" | quote }}",
+        "{{ repeat 500000 \"\\x00\" | printf `%q` }}",
+        "{{ repeat 500000 `<` | js }}",
+        "{{ repeat 500000 `.` | regexQuoteMeta }}",
+        "{{ repeat 400000 \"\\xff\" | upper }}",
+        "{{ urlJoin (dict `path` (repeat 400000 `<`)) }}",
+        "{{ regexFindAll `` (repeat 99999 `a`) -1 }}",
+        "{{ append (until 40000) 1 }}",
+        "{{ chunk 1 (until 40000) }}",
+        "{{ reverse (until 40000) }}",
+        "{{ printf `[%s{}]` (repeat 9000 `{},`) | fromJson | len }}",
+        "{{ printf `[%s{}]` (repeat 9000 `{},`) | fromYamlArray | len }}",
+    };
+    const size_t left = TMPL_MAX_MEMORY - tired_run().spent.memory;
+
+    if (install_hooks)
+        install_hooks(on_allocation, on_release);
+    for (size_t i = 0; i < COUNT(sources); i++) {
+        const struct example example = { sources[i], "more than 128 MiB" };
+
+        largest_allocation = 0;
+        check_errors(&example, 1, (struct tmpl_run){ .spent.memory = TMPL_MAX_MEMORY - left });
+        if (largest_allocation > left)
+            fail_msg("%s allocates %zu bytes at once", sources[i], largest_allocation);
+    }
+}
+
 TEST(recursion_and_cycles_meet_a_limit)
 {
     static const struct example examples[] = {
@@ -224,6 +275,7 @@ TEST(nesting_is_bounded_but_length_is_not)
     const struct example outputs[] = {
         { branches, "x" },
         { stages, "5000" },
+        { "{{ repeat 50000 `<` | toJson | fromJson | len }}", "50000" },
         { "{{ printf (repeat 50000 \"%[\") | len }}", "50000" },
         { "{{ $l := list }}{{ range 20000 }}{{ $l = append $l . }}{{ end }}{{ len $l }}", "20000" },
         { CYCLE "{{ len $c.c.c }}", "1" },
@@ -249,6 +301,17 @@ TEST(the_templates_of_a_row_share_its_limits)
         assert_succeeds(render(examples[i].source, &run, &out, &err));
         assert_fails_with(render(examples[i].source, &run, &out, &err), examples[i].wanted);
     }
+}
+
+TEST(filling_memory_takes_steps)
+{
+    static const struct example examples[] = {
+        { "{{ repeat 1000000 `x` | len }}", "steps" },
+        { "{{ until 50000 | len }}", "steps" },
+    };
+
+    check_errors(examples, COUNT(examples),
+                 (struct tmpl_run){ .spent.steps = TMPL_MAX_STEPS - 10000 });
 }
 
 TEST(the_rows_of_a_set_share_a_limit)
@@ -312,9 +375,11 @@ int main(void)
         cmocka_unit_test(differences_from_the_reference),
         cmocka_unit_test(endless_work_meets_a_limit),
         cmocka_unit_test(huge_requests_fail_before_any_work),
+        cmocka_unit_test(a_result_stops_growing_at_the_memory_that_is_left),
         cmocka_unit_test(recursion_and_cycles_meet_a_limit),
         cmocka_unit_test(nesting_is_bounded_but_length_is_not),
         cmocka_unit_test(the_templates_of_a_row_share_its_limits),
+        cmocka_unit_test(filling_memory_takes_steps),
         cmocka_unit_test(the_rows_of_a_set_share_a_limit),
         cmocka_unit_test(a_cancelled_run_stops),
         cmocka_unit_test(identity_tells_apart_what_a_template_can),

@@ -71,12 +71,12 @@ int instant_return(struct tmpl_call *call, struct instant instant)
 
 int instant_return_formatted(struct tmpl_call *call, struct instant instant, struct str layout)
 {
-    autobuf text = { 0 };
+    autobuf text = tmpl_buffer(call);
 
     if (check_range(call, instant) < 0 || tmpl_charge(call, layout.len * FORMAT_STEPS_PER_BYTE) < 0)
         return -1;
     layout_format(&text, layout, instant);
-    return tmpl_return_text(call, buf_str(&text));
+    return tmpl_return_buffer(call, &text);
 }
 
 static struct civil civil_of(struct instant instant)
