@@ -25,7 +25,8 @@ struct expansion {
     json_t *variables;
     struct dialect dialect;
     uint64_t template_steps;
-    struct arena arena; /* rows and blueprints */
+    struct arena arena; /* of the rows */
+    struct arena blueprints;
     struct rows rows;
     struct {
         struct group *items;
@@ -157,6 +158,7 @@ void expansion_close(struct expansion *expansion)
     arena_free(&expansion->scratch);
     free(expansion->groups.items);
     rows_free(&expansion->rows);
+    arena_free(&expansion->blueprints);
     arena_free(&expansion->arena);
     json_decref(expansion->variables);
     free(expansion);
@@ -218,7 +220,7 @@ static void compile(struct expansion *expansion, struct group *group)
     };
     struct err err;
 
-    if (blueprint_compile(&expansion->arena, &source, &group->blueprint, &err) < 0)
+    if (blueprint_compile(&expansion->blueprints, &source, &group->blueprint, &err) < 0)
         group->fault = arena_copy(&expansion->arena, str_of(err.text)).ptr;
     group->digest = digest_of_blueprint(&source);
 }

@@ -101,26 +101,28 @@ int interpolation_compile(struct generation *gen, struct arena *arena, const jso
     return 0;
 }
 
-static int render_value(struct generation *gen, const struct templated_value *value,
-                        struct value row, json_t *values, struct err *err)
+static int render_value(struct tmpl_run *run, const struct templated_value *value, struct value row,
+                        json_t *values, struct err *err)
 {
-    struct tmpl_run run = dialect_run(gen->dialect, &gen->scratch);
+    enum missing_key usual = run->missing_key;
     autobuf text = { 0 };
 
-    run.missing_key = MISSING_KEY_ERROR;
-    if (text_render(value->text, &run, row, &text, err) == 0)
+    run->missing_key = MISSING_KEY_ERROR;
+    int status = text_render(value->text, run, row, &text, err);
+    run->missing_key = usual;
+    if (status == 0)
         json_object_set_new_nocheck(values, value->key, json_from_str(buf_str(&text)));
-    else if (run.lacked_field)
+    else if (run->lacked_field)
         json_object_set_nocheck(values, value->key, value->source);
     else
         return err_wrap(err, "values.%s", value->key);
     return 0;
 }
 
-static int render(struct generation *gen, const struct interpolation *interpolation,
-                  struct value row, json_t **out, struct err *err);
+static int render(struct tmpl_run *run, const struct interpolation *interpolation, struct value row,
+                  json_t **out, struct err *err);
 
-static int render_children(struct generation *gen, const struct interpolation *interpolation,
+static int render_children(struct tmpl_run *run, const struct interpolation *interpolation,
                            struct value row, json_t *spec, struct err *err)
 {
     json_auto_t *generators = json_array();
@@ -130,7 +132,7 @@ static int render_children(struct generation *gen, const struct interpolation *i
     for (const struct part *part = interpolation->parts; part; part = part->next) {
         json_t *member;
 
-        if (render(gen, part->interpolation, row, &member, err) < 0)
+        if (render(run, part->interpolation, row, &member, err) < 0)
             return err_wrap(err, "generators[%zu].%s", part->index, part->key);
         json_object_set_new_nocheck(json_array_get(generators, part->index), part->key, member);
     }
@@ -138,22 +140,21 @@ static int render_children(struct generation *gen, const struct interpolation *i
     return 0;
 }
 
-static int render(struct generation *gen, const struct interpolation *interpolation,
-                  struct value row, json_t **out, struct err *err)
+static int render(struct tmpl_run *run, const struct interpolation *interpolation, struct value row,
+                  json_t **out, struct err *err)
 {
-    struct tmpl_run run = dialect_run(gen->dialect, &gen->scratch);
     json_auto_t *shared = NULL;
 
-    if (tree_render(interpolation->tree, &run, row, &shared, err) < 0)
+    if (tree_render(interpolation->tree, run, row, &shared, err) < 0)
         return -1;
 
     json_auto_t *spec = json_copy(shared);
     for (size_t i = 0; i < interpolation->value_count; i++) {
-        if (render_value(gen, &interpolation->values[i], row, json_ensure_object(spec, "values"),
+        if (render_value(run, &interpolation->values[i], row, json_ensure_object(spec, "values"),
                          err) < 0)
             return -1;
     }
-    if (interpolation->child_count > 0 && render_children(gen, interpolation, row, spec, err) < 0)
+    if (interpolation->child_count > 0 && render_children(run, interpolation, row, spec, err) < 0)
         return -1;
     *out = json_incref(spec);
     return 0;
@@ -165,7 +166,8 @@ int interpolation_render(struct generation *gen, const struct interpolation *int
     if (interpolation->traits & TMPL_MUTATES)
         row = value_deep_copy(&gen->scratch, row);
 
-    int status = render(gen, interpolation, row, out, err);
+    struct tmpl_run run = dialect_run(gen->dialect, &gen->scratch);
+    int status = render(&run, interpolation, row, out, err);
     arena_reset(&gen->scratch);
     return status;
 }

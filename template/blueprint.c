@@ -114,7 +114,7 @@ int blueprint_compile(struct arena *arena, const struct blueprint_source *source
     b->namespace = json_text_at(source->set, "metadata", "namespace");
     b->adds_finalizer = !json_is_true(json_at(spec, "syncPolicy", "preserveResourcesOnDeletion"));
 
-    if (compile_template(arena, source, b, err) < 0 ||
+    if (text_check_compiled(arena, err) < 0 || compile_template(arena, source, b, err) < 0 ||
         compile_template_patch(arena, json_at(spec, "templatePatch"), b, err) < 0 ||
         patches_compile(arena, b->dialect, b->application_type, json_at(spec, "patches"),
                         &b->patches, err) < 0 ||

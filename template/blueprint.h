@@ -11,7 +11,8 @@ struct blueprint_source {
     const json_t *schema; /* the cluster's OpenAPI schema of an Application, or NULL */
 };
 
-/* *out lives in `arena`, and borrows all that `source` points to. */
+/* *out lives in `arena`, and borrows all that `source` points to. The arena's size is limited, so
+ * it should hold the blueprints of one set and nothing else. */
 int blueprint_compile(struct arena *arena, const struct blueprint_source *source,
                       const struct blueprint **out, struct err *err);
 /* A union of enum tmpl_trait. */

@@ -1,5 +1,6 @@
 #include "template/text.h"
 
+#include "support/bounds.h"
 #include "support/utf8.h"
 #include "template/funcs/funcs.h"
 #include "template/legacy.h"
@@ -99,6 +100,16 @@ int text_compile(struct arena *arena, const struct dialect *dialect, struct str 
     return 0;
 }
 
+int text_check_compiled(const struct arena *arena, struct err *err)
+{
+    if (arena->used > MAX_COMPILED_BYTES)
+        return err_set(
+            err,
+            "compiled for each generator, the set's templates and patches take more than %zu MiB",
+            MAX_COMPILED_BYTES >> 20);
+    return 0;
+}
+
 unsigned text_traits(const struct text *text)
 {
     return text->go ? tmpl_traits(text->go) : 0;
@@ -125,6 +136,20 @@ static int execute(const struct text *text, struct tmpl_run *run, struct value r
     return 0;
 }
 
+/* tmpl_execute() counts its own output, against a lower limit. */
+static int substitute(const struct text *text, struct tmpl_run *run, struct value row,
+                      struct buf *out, struct err *err)
+{
+    size_t start = out->len;
+
+    if (legacy_render(text->legacy, row, text->seals, out, err) < 0)
+        return -1;
+    run->spent.output += out->len - start;
+    if (run->spent.output > MAX_BODY_BYTES)
+        return err_set(err, "the output is over %zu MiB in all", MAX_BODY_BYTES >> 20);
+    return 0;
+}
+
 int text_render(const struct text *text, struct tmpl_run *run, struct value row, struct buf *out,
                 struct err *err)
 {
@@ -134,8 +159,7 @@ int text_render(const struct text *text, struct tmpl_run *run, struct value row,
         buf_add(out, text->constant);
         return 0;
     }
-    if (text->go ? execute(text, run, row, out, err) < 0
-                 : legacy_render(text->legacy, row, text->seals, out, err) < 0)
+    if ((text->go ? execute : substitute)(text, run, row, out, err) < 0)
         return -1;
     if (text->unseals)
         variables_unseal(out, start);

@@ -26,6 +26,11 @@ struct text;
 /* *out lives in `arena`, and copies what it needs. */
 int text_compile(struct arena *arena, const struct dialect *dialect, struct str source,
                  const struct text **out, struct err *err);
+
+#define MAX_COMPILED_BYTES ((size_t)256 << 20)
+/* Fails if `arena` is past that. Each compilation is bounded, but a set can ask for very many. */
+int text_check_compiled(const struct arena *arena, struct err *err);
+
 /* A union of enum tmpl_trait. */
 unsigned text_traits(const struct text *text);
 /* Whether the text holds no tag, so that every row gives *out. */

@@ -144,7 +144,8 @@ static int compile_steps(struct compiler *c, const json_t *ops, struct patch *pa
     patch->step_count = json_array_size(ops);
     patch->steps = arena_array(c->arena, patch->step_count, sizeof *patch->steps);
     for (size_t i = 0; i < patch->step_count; i++) {
-        if (compile_step(c, json_array_get(ops, i), &patch->steps[i]) < 0)
+        if (text_check_compiled(c->arena, c->err) < 0 ||
+            compile_step(c, json_array_get(ops, i), &patch->steps[i]) < 0)
             return err_wrap(c->err, "ops[%zu]", i);
     }
     return 0;
@@ -196,7 +197,8 @@ int patches_compile(struct arena *arena, const struct dialect *dialect,
     patches->count = json_array_size(list);
     patches->items = arena_array(arena, patches->count, sizeof *patches->items);
     for (size_t i = 0; i < patches->count; i++) {
-        if (compile_patch(&compiler, json_array_get(list, i), &patches->items[i]) < 0)
+        if (text_check_compiled(arena, err) < 0 ||
+            compile_patch(&compiler, json_array_get(list, i), &patches->items[i]) < 0)
             return err_wrap(err, "patches[%zu]", i);
     }
     *out = patches->count ? patches : NULL;

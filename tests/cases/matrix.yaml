@@ -330,3 +330,13 @@
           - *thousand
           - *thousand
   error: "generators[0].matrix: more than 250000 rows, the limit that --max-applications sets"
+
+- name: the values of a child share one limit on output
+  differs: the reference has no limit
+  goTemplate: true
+  generators:
+    - matrix:
+        generators:
+          - list: {elements: [{name: a}]}
+          - clusters: {values: {a: &big '{{ repeat 20000 (repeat 1000 "x") }}', b: *big}}
+  error: ["values.b", "the output is larger than 32 MiB"]

@@ -170,9 +170,9 @@ TEST(stored_spec_is_normalised_and_left_as_it_was)
     assert_json(stored, literal);
 }
 
-static void assert_too_large(const char *template, const char *message)
+static void assert_too_large(const char *spec, const char *message)
 {
-    json_auto_t *set = json_pack("{s:{s:o}}", "spec", "template", json_literal(template));
+    json_auto_t *set = json_pack("{s:o}", "spec", json_literal(spec));
     autoarena arena = { 0 };
     struct value row = value_map(&arena, TYPE_PLAIN, 1);
     const size_t size = MAX_BODY_BYTES / 3;
@@ -189,9 +189,38 @@ static void assert_too_large(const char *template, const char *message)
 
 TEST(legacy_output_is_bounded)
 {
-    assert_too_large("{'metadata': {'name': '{{a}}{{a}}{{a}}{{a}}'}}", "name: the output is over");
-    assert_too_large("{'metadata': {'name': '{{a}}{{a}}', 'namespace': '{{a}}{{a}}'}}",
-                     "namespace: the output is over 64 MiB in all");
+    assert_too_large("{'template': {'metadata': {'name': '{{a}}{{a}}{{a}}{{a}}'}}}",
+                     "name: the output is over");
+    assert_too_large(
+        "{'template': {'metadata': {'name': '{{a}}{{a}}', 'namespace': '{{a}}{{a}}'}}}",
+        "namespace: the output is over 64 MiB in all");
+    assert_too_large("{'template': {'metadata': {'name': '{{a}}{{a}}'}},"
+                     " 'patches': [{'merge': {'spec': {'source': {'path': '{{a}}{{a}}'}}}}]}",
+                     "patches[0]: merge.spec.source.path: the output is over 64 MiB in all");
+}
+
+TEST(what_a_set_compiles_is_bounded)
+{
+    static const char *const examples[][2] = {
+        { "{'spec': {'template': {}, 'patches': [{'merge': {'spec': '$A'}}, {'merge': {}}]}}",
+          "patches[1]: compiled for each generator" },
+        { "{'spec': {'template': {}, 'patches': [{'ops': [{'op': 'remove', 'path': '$A'}, {}]}]}}",
+          "patches[0]: ops[1]: compiled for each generator" },
+    };
+    json_auto_t *variables = json_pack("{s:o}", "A", json_sprintf("%100000s", ""));
+    const struct dialect dialect = { .expands_variables = true, .variables = variables };
+
+    for (size_t i = 0; i < COUNT(examples); i++) {
+        json_auto_t *set = json_literal(examples[i][0]);
+        const struct blueprint_source source = { .set = set, .dialect = &dialect };
+        autoarena arena = { .used = MAX_COMPILED_BYTES - 50000 };
+        const struct blueprint *blueprint;
+        struct err err;
+
+        assert_fails_with(blueprint_compile(&arena, &source, &blueprint, &err), examples[i][1]);
+        assert_fails_with(blueprint_compile(&arena, &source, &blueprint, &err), "256 MiB");
+        assert_true(str_has_prefix(str_of(err.text), STR("compiled")));
+    }
 }
 
 TEST(names_are_dns_subdomains)
@@ -221,6 +250,7 @@ int main(void)
         cmocka_unit_test(stored_spec_keeps_newer_fields_only_with_their_schema),
         cmocka_unit_test(stored_spec_is_normalised_and_left_as_it_was),
         cmocka_unit_test(legacy_output_is_bounded),
+        cmocka_unit_test(what_a_set_compiles_is_bounded),
         cmocka_unit_test(names_are_dns_subdomains),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
