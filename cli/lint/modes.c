@@ -13,7 +13,7 @@ static const char *const go_keywords[] = {
 
 /* Functions that users know from Helm and Sprig. */
 static const char *const absent_functions[] = {
-    "fromToml", "getHostByName", "include", "lookup", "required", "toToml", "tpl",
+    "fromToml", "getHostByName", "include", "lookup", "required", "toToml",
 };
 
 static bool is_among(struct str word, const char *const *words, size_t count)

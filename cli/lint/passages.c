@@ -90,7 +90,8 @@ static bool is_expected_absent(const struct review *review, const struct referen
                                struct str name)
 {
     return (reference->is_tested && review->dialect.missing_key != MISSING_KEY_ERROR) ||
-           str_find(reference->context, name) >= 0;
+           str_find(reference->context, name) >= 0 ||
+           str_find(reference->caller_context, name) >= 0;
 }
 
 /* As {{ hasKey . "name" }} does. */

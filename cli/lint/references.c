@@ -1,5 +1,6 @@
 #include "cli/lint/references.h"
 
+#include "support/map.h"
 #include "template/funcs/funcs.h"
 #include "template/go/syntax.h"
 #include "template/legacy.h"
@@ -9,11 +10,28 @@ static const char *const testing_functions[] = {
     "and", "coalesce", "default", "empty", "eq", "kindIs", "ne", "not", "or", "ternary",
 };
 
+/* The first {{template}} that passes the row to a definition. */
+struct visit {
+    const struct definition *definition;
+    struct str context;
+    bool is_conditional;
+};
+
+/* Definitions wait here for their walk, as a chain of them can be longer than the stack is deep. */
+struct agenda {
+    struct visit *items;
+    size_t count;
+    size_t capacity;
+    struct map names; /* of all that were added, as a set */
+};
+
 /* Passed by copy, so that each level of the walk has its own. */
 struct walk {
     struct arena *arena;
     struct str source;
     struct references *out;
+    struct agenda *agenda;
+    struct str caller_context;
     const struct node *outermost; /* the block that the walk is in, or NULL */
     bool dot_is_row;
     bool is_printed;
@@ -37,14 +55,27 @@ static bool tests(const struct pipeline *pipeline)
     return false;
 }
 
+static struct str context_at(struct walk walk, size_t offset)
+{
+    return str_slice(walk.source, walk.outermost ? walk.outermost->offset : offset, offset);
+}
+
+/* Whether the term starts from the row. */
+static bool is_row(struct walk walk, const struct term *term)
+{
+    if (term->kind == TERM_DOT)
+        return walk.dot_is_row;
+    return term->kind == TERM_VARIABLE && str_is(term->variable->name, "$");
+}
+
 static void add_reference(struct walk walk, const struct term *term)
 {
     struct reference reference = {
         .is_printed = walk.is_printed,
         .is_tested = walk.is_tested,
         .is_conditional = walk.is_conditional,
-        .context = str_slice(walk.source, walk.outermost ? walk.outermost->offset : term->offset,
-                             term->offset),
+        .context = context_at(walk, term->offset),
+        .caller_context = walk.caller_context,
     };
 
     for (const struct field *field = term->fields; field; field = field->next) {
@@ -72,11 +103,7 @@ static void walk_pipeline(struct walk walk, const struct pipeline *pipeline);
 
 static void walk_term(struct walk walk, const struct term *term, size_t arguments)
 {
-    bool is_row = term->kind == TERM_DOT
-                      ? walk.dot_is_row
-                      : term->kind == TERM_VARIABLE && str_is(term->variable->name, "$");
-
-    if (is_row && term->fields)
+    if (is_row(walk, term) && term->fields)
         add_reference(walk, term);
     else if (term->kind == TERM_FUNCTION)
         add_call(walk, term, term->fields ? 0 : arguments);
@@ -109,6 +136,24 @@ static void walk_pipeline(struct walk walk, const struct pipeline *pipeline)
         walk_command(walk, command, command != first);
 }
 
+static bool passes_row(struct walk walk, const struct pipeline *pipeline)
+{
+    const struct command *command = pipeline ? pipeline->commands : NULL;
+
+    return command && !command->next && !command->terms->next && !command->terms->fields &&
+           is_row(walk, command->terms);
+}
+
+static void plan_visit(struct walk walk, const struct node *call)
+{
+    struct visit visit = { call->definition,
+                           walk.outermost ? context_at(walk, call->offset) : walk.caller_context,
+                           walk.is_conditional };
+
+    if (!map_put(&walk.agenda->names, call->definition->name, walk.agenda))
+        VECTOR_PUSH(walk.agenda, visit);
+}
+
 static void walk_body(struct walk walk, const struct node *node);
 
 static void walk_block(struct walk walk, const struct node *block)
@@ -136,9 +181,26 @@ static void walk_body(struct walk walk, const struct node *node)
         action.is_printed = node->kind == NODE_ACTION;
         if (node->kind == NODE_IF || node->kind == NODE_WITH || node->kind == NODE_RANGE)
             walk_block(walk, node);
+        else if (node->kind == NODE_TEMPLATE && passes_row(walk, node->pipeline))
+            plan_visit(walk, node);
         else if (node->pipeline)
             walk_pipeline(action, node->pipeline);
     }
+}
+
+static void walk_template(struct arena *arena, const struct tmpl *tmpl, struct references *out)
+{
+    struct agenda agenda = { 0 };
+    struct walk walk = { arena, tmpl->source, out, &agenda, .dot_is_row = true };
+
+    walk_body(walk, tmpl->body);
+    for (size_t i = 0; i < agenda.count; i++) {
+        walk.caller_context = agenda.items[i].context;
+        walk.is_conditional = agenda.items[i].is_conditional;
+        walk_body(walk, agenda.items[i].definition->body);
+    }
+    free(agenda.items);
+    map_free(&agenda.names);
 }
 
 static int find_in_go(struct arena *arena, struct str text, struct references *out, struct err *err)
@@ -148,7 +210,7 @@ static int find_in_go(struct arena *arena, struct str text, struct references *o
     if (tmpl_parse(arena, text, funcs_lookup, &tmpl, err) < 0)
         return -1;
     out->traits = tmpl_traits(tmpl);
-    walk_body((struct walk){ arena, tmpl->source, out, .dot_is_row = true }, tmpl->body);
+    walk_template(arena, tmpl, out);
     return 0;
 }
 

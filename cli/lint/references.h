@@ -9,10 +9,11 @@ struct reference {
     struct str names[MAX_CHAIN];
     size_t offsets[MAX_CHAIN];
     size_t count;
-    bool is_printed;     /* it is all of its action */
-    bool is_tested;      /* what takes it expects that it may be absent */
-    bool is_conditional; /* it may not be evaluated */
-    struct str context;  /* from the start of the outermost block around it, up to it */
+    bool is_printed;           /* it is all of its action */
+    bool is_tested;            /* what takes it expects that it may be absent */
+    bool is_conditional;       /* it may not be evaluated */
+    struct str context;        /* from the start of the outermost block around it, up to it */
+    struct str caller_context; /* the same for the {{template}} that leads to its definition */
 };
 
 struct call {
@@ -22,7 +23,7 @@ struct call {
     bool is_conditional;
 };
 
-/* Zero is empty. Both lists are in the order of the text. */
+/* Zero is empty. Both lists are in the order of the text, with definitions last. */
 struct references {
     struct {
         struct reference *items;
@@ -38,7 +39,8 @@ struct references {
 };
 
 /* Fails on bad syntax. The result needs references_free() and lasts as long as `arena`. Inside
- * with, range and define, where dot is not the row, only references from $ are found. */
+ * with and range, where dot is not the row, only references from $ are found. A definition is read
+ * only if it is passed the row. */
 int references_find(struct arena *arena, bool go, struct str text, struct references *out,
                     struct err *err);
 void references_free(struct references *references);

@@ -77,7 +77,7 @@ static const struct reference *find_cause(const struct row *row, const struct pa
         autobuf text = { 0 };
 
         value_print(&text, value_is_absent(value) ? value_string(STR("<no value>")) : value);
-        if (reference->is_printed && reference->context.len == 0 &&
+        if (reference->is_printed && reference->context.len + reference->caller_context.len == 0 &&
             str_find(buf_str(&text), shown) >= 0)
             return reference;
     }
