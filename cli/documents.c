@@ -215,14 +215,20 @@ static int add_folder_entry(const struct loader *loader, const char *folder, con
         xformat("%s%s%s", folder, str_has_suffix(str_of(folder), STR("/")) ? "" : "/", name);
     struct stat status;
 
-    if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
+    if (lstat(path, &status) < 0)
+        return err_set(err, "%s: %s", path, strerror(errno));
+    if (S_ISDIR(status.st_mode)) {
         if (!is_chart_templates(folder, name))
             return add_folder(loader, path, err);
         report(SEVERITY_WARNING, path, 0,
                "skipped: for the sets of a Helm chart, pass the output of `helm template`");
         return 0;
     }
-    if (has_manifest_name(name) && stat(path, &status) == 0 && S_ISREG(status.st_mode))
+    if (!has_manifest_name(name))
+        return 0;
+    if (stat(path, &status) < 0)
+        report(SEVERITY_WARNING, path, 0, "skipped: %s", strerror(errno));
+    else if (S_ISREG(status.st_mode))
         return add_found_file(loader, path, err);
     return 0;
 }

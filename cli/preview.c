@@ -16,6 +16,7 @@ struct preview {
     struct site site;
     struct inputs *inputs;
     bool is_offline;
+    bool has_warned_of_clusters;
     struct {
         struct reading **items;
         size_t count;
@@ -44,7 +45,7 @@ static void warn_if_misplaced(const struct document *document, const char *argo_
     const char *type = json_text_at(metadata, "labels", SECRET_TYPE_LABEL);
     const char *namespace = json_text_at(metadata, "namespace");
 
-    if (*type && strcmp(type, "scm-creds") != 0 && strcmp(namespace, argo_namespace) != 0)
+    if (*type && strcmp(type, SCM_CREDS_TYPE) != 0 && strcmp(namespace, argo_namespace) != 0)
         report(SEVERITY_WARNING, document->file->name, document->line,
                "this %s Secret is not in Argo CD's namespace, %s; pass --namespace %s if Argo CD "
                "runs there",
@@ -175,18 +176,32 @@ static struct expansion_source source_for(struct preview *preview, const json_t 
     };
 }
 
+/* It is about the files, so only the first set that it concerns gets it. */
+static void warn_of_no_clusters(struct preview *preview, struct reading *reading,
+                                struct warnings *warnings)
+{
+    if (preview->options.kube || preview->has_warned_of_clusters ||
+        !objects_found_no_clusters(reading))
+        return;
+    preview->has_warned_of_clusters = true;
+    warnings_add(warnings,
+                 "the files hold no cluster Secrets of namespace %s; add them as a PATH, or read "
+                 "them from the cluster with --live",
+                 preview->options.argo_namespace);
+}
+
 int preview_expand(struct preview *preview, const json_t *set, struct warnings *warnings,
                    struct expansion **out, struct err *err)
 {
     struct expansion_source source = source_for(preview, set);
+    int status;
 
     source.warnings = warnings;
-    while (expansion_open(&source, out, err) < 0) {
-        if (!fetch_wanted(preview, source.reading))
-            return -1;
+    while ((status = expansion_open(&source, out, err)) < 0 &&
+           fetch_wanted(preview, source.reading))
         warnings_free(warnings);
-    }
-    return 0;
+    warn_of_no_clusters(preview, source.reading, warnings);
+    return status;
 }
 
 int preview_roster(struct preview *preview, const json_t *set, struct roster **out, struct err *err)
@@ -201,5 +216,6 @@ int preview_roster(struct preview *preview, const json_t *set, struct roster **o
         if (!fetch_wanted(preview, source.expansion.reading))
             return -1;
     }
+    warn_of_no_clusters(preview, source.expansion.reading, &(*out)->warnings);
     return 0;
 }

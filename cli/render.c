@@ -5,7 +5,7 @@
 #include "cli/flag.h"
 #include "cli/preview.h"
 #include "cli/report.h"
-#include "controller/plan/annotations.h"
+#include "controller/plan/rules.h"
 #include "template/application/application.h"
 
 #define MAX_REPORTED_FAULTS 10
@@ -154,11 +154,8 @@ static enum row_outcome add_row(struct rendering *rendering, const struct docume
 /* As in the controller, an invalid Application is left out alone, while a row that does not render
  * holds back the whole set, unless that says to continue. */
 static void add_rows(struct rendering *rendering, const struct document *set,
-                     struct expansion *expansion)
+                     struct expansion *expansion, bool continues)
 {
-    const char *on_error =
-        json_text_at(set->object, "metadata", "annotations", ON_ERROR_ANNOTATION);
-    bool continues = strcmp(on_error, "continue") == 0;
     size_t first = rendering->applications.count;
     size_t faults = 0;
     struct err err;
@@ -184,13 +181,15 @@ static void add_set(struct rendering *rendering, const struct document *set)
 {
     CLEANUP(warnings_free) struct warnings warnings = { 0 };
     struct expansion *expansion = NULL;
+    bool continues;
     struct err err;
 
-    if (preview_expand(rendering->preview, set->object, &warnings, &expansion, &err) < 0 ||
+    if (rules_read_on_error(set->object, &continues, &err) < 0 ||
+        preview_expand(rendering->preview, set->object, &warnings, &expansion, &err) < 0 ||
         (!rendering->format->write && print_params(set, expansion, &err) < 0))
         add_fault(rendering, set, &err);
     else if (rendering->format->write)
-        add_rows(rendering, set, expansion);
+        add_rows(rendering, set, expansion, continues);
     expansion_close(expansion);
     for (size_t i = 0; i < warnings.count; i++)
         report_on_set(SEVERITY_WARNING, set, warnings.items[i]);
@@ -210,7 +209,7 @@ static int compare_applications(const void *left, const void *right)
     const struct application *a = left, *b = right;
     int order = compare_names(a, b);
 
-    return order ? order : (a->order > b->order) - (a->order < b->order);
+    return order ? order : ORDER(a->order, b->order);
 }
 
 static void report_namesakes(struct rendering *rendering, const struct application *first,

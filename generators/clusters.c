@@ -104,11 +104,6 @@ static int add_clusters(struct generation *gen, const json_t *spec, struct rows 
     if (read_selector(&arena, json_at(spec, "selector"), &selector, err) < 0 ||
         objects_clusters(gen->reading, &secrets, err) < 0)
         return -1;
-    if (json_array_size(secrets) == 0 && !reading_options(gen->reading)->kube)
-        warnings_add(gen->dialect->warnings,
-                     "the files hold no cluster Secrets of namespace %s; add them as a PATH, or "
-                     "read them from the cluster with --live",
-                     reading_options(gen->reading)->argo_namespace);
 
     /* The local cluster has no labels to select it by, unless it has a Secret. */
     bool adds_local = selector_is_empty(selector);

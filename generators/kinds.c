@@ -1,8 +1,7 @@
 /* kinds.c: the table of generators. */
 #include "generators/entry.h"
 
-/* The order is the reference's: list, clusters, git, scmProvider, clusterDecisionResource,
- * pullRequest, matrix, merge, plugin. */
+/* The order is the reference's. */
 const struct generator_kind generator_kinds[] = {
     { "list", list_generate, .poll = POLL_NEVER },
     { "clusters", clusters_generate, .poll = POLL_NEVER, .renders_values = true },

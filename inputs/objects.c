@@ -37,6 +37,20 @@ int objects_clusters(struct reading *reading, const json_t **out, struct err *er
     return get_list(reading, &watched_objects, "cluster", &query, out, err);
 }
 
+static bool is_for_clusters(const struct input_kind *kind, const json_t *request, void *arg UNUSED)
+{
+    return kind == &watched_objects && strcmp(json_text_at(request, "view"), "cluster") == 0;
+}
+
+bool objects_found_no_clusters(struct reading *reading)
+{
+    const json_t *clusters;
+    struct err ignored;
+
+    return reading_any(reading, is_for_clusters, NULL) &&
+           objects_clusters(reading, &clusters, &ignored) == 0 && json_array_size(clusters) == 0;
+}
+
 int objects_projects(struct reading *reading, const json_t **out, struct err *err)
 {
     const struct object_query query = { "argoproj.io/v1alpha1", "appprojects", NULL, NULL };

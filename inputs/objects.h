@@ -6,12 +6,16 @@
 #include "inputs/reading.h"
 
 #define SECRET_TYPE_LABEL "argocd.argoproj.io/secret-type"
+#define SCM_CREDS_TYPE "scm-creds"
 #define LAST_APPLIED_ANNOTATION "kubectl.kubernetes.io/last-applied-configuration"
 #define LOCAL_CLUSTER_NAME "in-cluster"
 #define LOCAL_CLUSTER_SERVER "https://kubernetes.default.svc"
 
 /* Argo CD's cluster Secrets. Their `data` has only name, server and project: no credentials. */
 int objects_clusters(struct reading *reading, const json_t **out, struct err *err);
+
+/* Whether the reading has asked for them, and found none. It asks for nothing new. */
+bool objects_found_no_clusters(struct reading *reading);
 
 /* Argo CD's AppProjects, with `spec` cut down to sourceIntegrity and signatureKeys. */
 int objects_projects(struct reading *reading, const json_t **out, struct err *err);

@@ -2,8 +2,6 @@
 
 #include "inputs/objects.h"
 
-#define SCM_CREDS_TYPE "scm-creds"
-
 static int read_secret(struct generation *gen, const json_t *ref, struct str *out, struct err *err)
 {
     const char *name = json_text_at(ref, "secretName");

@@ -163,11 +163,10 @@
   template: {metadata: {name: "{{nameNormalized}}"}}
   applications: [{metadata.name: home-base}]
 
-- name: with no Secrets there is the local cluster, and a hint
+- name: with no Secrets there is the local cluster
   generators:
     - clusters: {}
   want: [*local]
-  warnings: ["no cluster Secrets of namespace argocd; add them as a PATH, or read them from"]
 
 - name: Secrets that share a cluster name each give a row
   differs: the reference keeps one of them at random

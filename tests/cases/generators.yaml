@@ -156,6 +156,12 @@
   error: "generators[0].list: row 1: "
   applications: [{metadata.name: b}]
 
+- name: a misspelt appsetd/on-error fails the set, as in the controller
+  differs: an addition
+  annotations: {appsetd/on-error: contine}
+  error: 'the only value is "continue"'
+  applications: []
+
 - name: the limit counts the rows of all generators
   differs: the reference has no limit
   flags: [--max-applications=3]

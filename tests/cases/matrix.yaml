@@ -157,6 +157,26 @@
           - list: {elements: [{a: b}], template: {metadata: {name: right}, spec: {}}}
   applications: [{metadata.name: app}]
 
+- name: a later child's template is not rendered, so it cannot fail
+  differs: the reference renders it, and fails
+  goTemplate: true
+  generators:
+    - matrix:
+        generators:
+          - list: {elements: [{name: app}]}
+          - list: {elements: [{a: b}], template: {metadata: {name: '{{ fail "read" }}'}, spec: {}}}
+  want: [{name: app, a: b}]
+
+- name: a later child that changes the row changes a copy
+  differs: the reference keeps the change in the row
+  goTemplate: true
+  generators:
+    - matrix:
+        generators:
+          - list: {elements: [{name: app}]}
+          - list: {elements: [{seen: '{{ $_ := set . "name" "changed" }}{{ .name }}'}]}
+  want: [{name: app, seen: changed}]
+
 - name: the first row chooses the clusters
   clusters: &fleet
     - {name: eu-prod, labels: {env: prod, region: eu}, annotations: {owner: Team A}, project: core}

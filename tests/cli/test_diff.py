@@ -375,7 +375,9 @@ def test_markdown_keeps_users_text_in_code_blocks(files):
 
 def test_markdown_says_when_a_side_has_no_clusters_to_compare(files):
     by_cluster = objects.appset("web", {"clusters": {}})
-    output = text("-o", "markdown", *files(by_cluster, by_cluster))
+    selective = objects.appset("www", {"clusters": {"selector": {"matchLabels": {"a": "b"}}}})
+    both = [by_cluster, selective]
+    output = text("-o", "markdown", *files(both, both))
     assert output.count("# warning: the files hold no cluster Secrets") == 1
     assert "in the base" not in output
     output = text("-o", "markdown", *files(by_cluster, [by_cluster, objects.cluster_secret("eu")]))

@@ -169,6 +169,21 @@ def test_a_folder_is_read_at_every_depth_but_for_what_is_no_manifest(tmp_path):
     assert playbook.startswith("./playbook.yaml: warning: skipped: line 1")
 
 
+def test_a_broken_link_in_a_folder_is_not_skipped_silently(tmp_path):
+    (tmp_path / "set.yaml").symlink_to("moved.yaml")
+    done = render(tmp_path)
+    assert done.returncode == 0 and "set.yaml: warning: skipped: No such file" in done.stderr
+
+
+def test_the_lack_of_cluster_secrets_is_said_once():
+    sets = [objects.appset("a", objects.list_generator("a")),
+            *(objects.appset(name, {"clusters": {}}) for name in "bc")]
+    [warning] = render("-o", "params", "-", input=json.dumps(sets)).stderr.splitlines()
+    assert "argocd/b: the files hold no cluster Secrets of namespace argocd" in warning
+    sets.append(objects.cluster_secret("eu"))
+    assert render("-o", "params", "-", input=json.dumps(sets)).stderr == ""
+
+
 def test_a_broken_set_in_a_folder_is_an_error(tmp_path):
     write(tmp_path, {"set.yaml": SET + "[", "clusters.yaml": CLUSTER})
     done = render(tmp_path)

@@ -135,6 +135,12 @@ def test_gitea_labels_are_paged_by_their_count_when_the_server_gives_small_pages
     assert column(found, "labels") == [",".join(labels)]
 
 
+def test_azure_devops_is_asked_in_one_version_that_is_not_negotiated(serve):
+    server = serve(AzureDevOps(*samples.repos()))
+    assert rows(server, scm_provider(server, filters=[{"pathsDoNotExist": ["no/such"]}]))
+    assert {request.query.get("api-version") for request in server.requests} == {"5.0"}
+
+
 def test_bitbucket_server_is_asked_by_slug(serve):
     server = serve(BitbucketServer(Repo("Web Shop")))
     assert column(rows(server, scm_provider(server)), "repository") == ["Web Shop"]

@@ -196,6 +196,50 @@ def test_projects_clusters_and_other_sets_are_the_clusters(ns, controller, previ
     assert preview().effect("eu")["workloads"] == "abandoned"
 
 
+def test_only_the_namespaces_that_the_controller_is_given_are_compared(cluster, ns, preview):
+    allowed, other = (Namespace(cluster, f"{ns.name}-{suffix}") for suffix in ("a", "no"))
+    ns.grant(READ_ONLY[:1], everywhere=True)
+    for namespace, name in (ns, "own"), (allowed, "team"), (other, "stranger"):
+        namespace.create(appset(name, list_generator(name)))
+    allowed.create(objects.application("team"))
+    flags = [f"--applicationset-namespaces={ns.name}-[ab]", "--enable-scm-providers=false"]
+
+    assert list(preview().sets) == ["own"]
+    plan = preview(more=flags)
+    assert (plan.code, plan.names("create"), plan.names("update")) == (1, ["own"], ["team"])
+    assert plan.effect("team")["after"]["metadata"]["namespace"] == allowed.name
+
+    plan = preview(*(objects.merged(appset(name, list_generator("new")),
+                                    {"metadata": {"namespace": namespace.name}})
+                     for namespace, name in ((allowed, "team"), (other, "stranger"))), more=flags)
+    assert (plan.code, plan.names("create"), plan.sets["team"]["fate"]) == (2, ["new"], "kept")
+    assert "the controller ignores this namespace" in plan.sets["stranger"]["errors"][0]
+
+
+def test_a_base_takes_secrets_and_projects_from_the_cluster_but_no_applications(
+        ns, preview, tmp_path):
+    def web(env, **more):
+        return appset("web", {"clusters": {"selector": {"matchLabels": {"env": env}}}}, **more)
+
+    for name, env in ("eu", "prod"), ("us", "dev"):
+        ns.create(objects.cluster_secret(name, labels={"env": env}))
+    ns.create(objects.application("us"))
+    (tmp_path / "base.json").write_text(json.dumps(web("prod")))
+    flags = ["--live", "--base", tmp_path / "base.json"]
+
+    plan = preview(web("dev"), more=flags)
+    assert (plan.code, plan.stderr) == (1, "")
+    assert [(e["action"], e["name"]) for e in plan.effects] == [("delete", "eu"), ("create", "us")]
+
+    # A Secret in a file stands in for the cluster's on its own side only.
+    moved = objects.cluster_secret("us", labels={"env": "prod"})
+    plan = preview(web("prod"), moved, more=flags)
+    assert (plan.names("create"), plan.summary["unchanged"]) == (["us"], 1)
+
+    plan = preview(web("prod", template={"spec": {"project": "absent"}}), more=flags)
+    assert (plan.code, plan.effects) == (2, []) and '"absent"' in plan.stderr
+
+
 def test_a_rollout_shows_the_sync_that_it_starts_first(ns, start_controller, preview):
     flags = ["--enable-progressive-syncs"]
     template = {"metadata": {"labels": {"env": "{{.name}}"}},

@@ -3,6 +3,8 @@ import codecs
 import random
 import re
 
+import pytest
+
 from harness import git, objects
 from harness.git import Link, Submodule, generator
 
@@ -150,6 +152,29 @@ def test_doublestar_can_exclude_a_directory_but_not_leave_the_root(render, serve
     assert "leads out of the repository" in above
 
 
+def test_odd_doublestar_patterns_match_what_they_say(render, server):
+    repo = server.repository(empty("ab/x.json", "ab/c/x.json", "top.json"))
+    patterns = ["***/x.json", "ab/***.json", r"\ab/\x.json", r"t\op.*", "a[/b]/x.json"]
+
+    assert render.each_paths([generator(repo, files=[p]) for p in patterns], flags=DOUBLESTAR) == [
+        ["ab/x.json"], ["ab/x.json"], ["ab/x.json"], ["top.json"], ["ab/x.json"]]
+
+
+@pytest.mark.parametrize("flags", [[], DOUBLESTAR])
+def test_a_submodule_and_a_broken_link_can_be_excluded(render, server, flags):
+    repo = server.repository({"c.json": "", "lib": Submodule("1" * 40), "bad": Link("nothing")})
+
+    assert render.paths(generator(repo, files=["*", "!l*", "!b*"]), flags=flags) == ["c.json"]
+
+
+def test_files_are_read_as_committed_whatever_their_attributes(render, server):
+    repo = server.repository({".gitattributes": "*.yaml ident\n", "c.yaml": "id: $Id$"})
+
+    [row], by_attribute = render.each([generator(repo, files=[p]) for p in ("c*", ":(attr:ident)")])
+    assert row["id"] == "$Id$"
+    assert '"attr:ident" is none of' in by_attribute
+
+
 def test_an_empty_alternative_counts_unless_it_is_the_last(render, server):
     repo = server.repository(empty("c.yaml", "c-prod.yaml"))
     generators = [generator(repo, files=[p]) for p in ("c{,-prod}.yaml", "c{-prod,}.yaml")]
@@ -242,6 +267,8 @@ def test_a_working_tree_stands_for_a_url(render, server, tmp_path):
     assert [(row["path"]["basename"], row["a"]) for row in rows] == [("kept", 2), ("new", 3)]
     assert not server.requests
     assert render.paths(generator(repo, ["lib/*"]), flags=flags) == ["lib/x"]
+    assert render.paths(generator(repo, ["*"]), flags=[*flags, "--include-hidden-directories"]) == [
+        "apps", "lib"]
 
     git.run("git", "clone", "--quiet", lib.path, tree / "lib")
     write(tree, empty("lib/uncommitted/f"))

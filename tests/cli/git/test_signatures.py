@@ -40,6 +40,7 @@ def test_head_checks_the_commit_that_is_read(render, server, signers, trusted):
     repo.git("tag", "-m", "A release", "v1", good)
     # What is in the cache from a time with no policy is checked like anything else.
     assert render.each_paths(at(repo, unsigned)) == [["a"]]
+    render.env["ARGOCD_GPG_ENABLED"] = "false"  # The repo-server's switch has no effect here.
 
     found = render.each_paths(at(repo, unsigned, foreign, forged, "main", "v1"),
                               project(policy("head", trusted.id)))
