@@ -25,6 +25,8 @@ static const struct symptom {
     { "SSL certificate problem", GIT_UNREACHABLE,
       "a private CA belongs in the ConfigMap argocd-tls-certs-cm" },
     { "No user exists for uid", GIT_UNREACHABLE, "ssh needs an entry for it in /etc/passwd" },
+    { "Unsupported proxy syntax", GIT_UNREACHABLE,
+      "any / ? or # in the proxy's password must be percent-encoded" },
     { "unable to access", GIT_UNREACHABLE, NULL },
     { "Could not read from remote repository", GIT_UNREACHABLE, NULL },
     { "fatal: repository '", GIT_UNREACHABLE, NULL },
@@ -41,6 +43,11 @@ static const char *const noise[] = {
     "fatal: could not read Username",
     "fatal: could not read Password",
 };
+
+/* After these, git quotes a proxy's URL that it misread. A part of the password may then stand for
+ * the port, where git_redact() would not know it. */
+static const char *const before_proxy[] = { "Unsupported proxy syntax", "Unsupported proxy scheme",
+                                            "Invalid proxy URL" };
 
 static const struct symptom *symptom_of(const struct process_result *result)
 {
@@ -65,6 +72,17 @@ static bool is_noise(struct str line)
     return line.len == 0;
 }
 
+static struct str without_proxy(struct str line)
+{
+    for (size_t i = 0; i < COUNT(before_proxy); i++) {
+        ptrdiff_t at = str_find(line, str_of(before_proxy[i]));
+
+        if (at >= 0)
+            line.len = (size_t)at + strlen(before_proxy[i]);
+    }
+    return line;
+}
+
 static void add_part(struct buf *message, struct str part)
 {
     buf_add_text(message, message->len ? "; " : "");
@@ -84,7 +102,7 @@ static void add_quoted(struct buf *message, const struct git_access *access, str
             continue;
         if (str_has_prefix(line, STR("fatal: ")))
             line = str_slice(line, strlen("fatal: "), line.len);
-        add_part(message, line);
+        add_part(message, without_proxy(line));
     }
     if (message->len > MAX_QUOTED_BYTES) {
         buf_truncate(message, MAX_QUOTED_BYTES);

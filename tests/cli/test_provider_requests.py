@@ -128,6 +128,12 @@ def test_an_error_shows_no_secret(serve):
     assert "HTTP 401: Basic *** deployer:***" in failure(server, scm_provider(server, {"api": api}))
 
 
+def test_white_space_around_a_token_is_trimmed(serve):
+    server = serve(GitHub(Repo("shop")))
+    assert rows(server, scm_provider(server), secret=samples.token_secret(f" {TOKEN}\r\n"))
+    assert {request.headers["Authorization"] for request in server.requests} == {f"Bearer {TOKEN}"}
+
+
 def test_a_token_cannot_add_a_header(serve):
     server = serve(GitHub())
     failure(server, scm_provider(server), secret=samples.token_secret(f"{TOKEN}\r\nX-Extra: 1"))

@@ -5,8 +5,9 @@ import threading
 import pytest
 
 from harness import objects, paths, wait
-from harness.providers import samples
+from harness.providers import keys, samples
 from harness.providers.github import GitHub
+from harness.providers.gitlab import GitLab
 from harness.providers.model import Pull, Repo
 from harness.providers.plugin import Plugin
 from harness.providers.samples import pull_request, scm_provider
@@ -86,6 +87,18 @@ def test_a_path_that_a_commit_had_is_not_lost_to_a_false_404(ns, github, control
     assert [request.query for request in github.requests if "/shop/contents/" in request.path] == [
         {"ref": github.repos[0].sha("main")}]
     assert ns.apps().keys() == {"shop"}
+
+
+def test_the_root_certificates_are_read_once_at_the_start(ns, serve, start_controller, tmp_path):
+    (tmp_path / "server.pem").write_text(keys.certificate() + keys.private_key())
+    (tmp_path / "roots.pem").write_text(keys.certificate())
+    gitlab = serve(GitLab(Repo("shop"), certificate=tmp_path / "server.pem"))
+    start_controller(f"--scm-root-ca-path={tmp_path / 'roots.pem'}")
+    (tmp_path / "roots.pem").unlink()
+
+    ns.create(samples.token_secret())
+    ns.create(objects.appset("org", scm_provider(gitlab), template=named("{{.repository}}")))
+    ns.wait_for_apps("shop")
 
 
 def test_ten_sets_cost_what_one_does(ns, github, controller):

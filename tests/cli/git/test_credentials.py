@@ -204,6 +204,17 @@ def test_a_proxy(render, server):
         files(url), repository_secret(url, proxy=server.url, noProxy="127.0.0.1"))
 
 
+@pytest.mark.parametrize("sign", "/?#")
+def test_a_proxy_password_that_is_not_escaped_stays_out_of_errors(render, sign):
+    url = "http://127.0.0.1:1/org/apps.git"
+    proxy = f"http://127.0.0.1:sesame{sign}@127.0.0.1:1"
+
+    from_secret = render.paths(files(url), repository_secret(url, proxy=proxy))
+    render.env["http_proxy"] = proxy
+    for error in from_secret, render.paths(files(url)):
+        assert "must be percent-encoded" in error and "sesame" not in error
+
+
 @pytest.fixture
 def pem(tmp_path):
     """A certificate for 127.0.0.1 that is its own CA, and its key."""
