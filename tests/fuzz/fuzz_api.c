@@ -27,13 +27,13 @@ static const struct pick picks[] = {
     { 0 },
 };
 
-static const struct layout layouts[] = {
-    { .form = LAYOUT_EXISTS },
-    { .picks = picks },
-    { .picks = picks, .paging = &paging_per_page },
-    { .picks = picks, .paging = &paging_start, .items = "values" },
-    { .picks = picks, .paging = &paging_next_url, .items = "values" },
-    { .picks = picks, .paging = &paging_next_token, .items = "values" },
+static const struct layout *const layouts[] = {
+    &(const struct layout){ .form = LAYOUT_EXISTS },
+    &(const struct layout){ .picks = picks },
+    &(const struct layout){ .picks = picks, .paging = &paging_per_page },
+    &(const struct layout){ .picks = picks, .paging = &paging_start, .items = "values" },
+    &(const struct layout){ .picks = picks, .paging = &paging_next_url, .items = "values" },
+    &(const struct layout){ .picks = picks, .paging = &paging_next_token, .items = "values" },
 };
 
 static void check_page(const struct layout *layout, struct page_facts page)
@@ -66,8 +66,7 @@ static void check_links(const struct http_reply *reply)
     if (url_follow(&from, location, &to, &err) == 0 && strcmp(to.origin, from.origin) != 0)
         abort();
     for (size_t i = 0; i < COUNT(layouts); i++)
-        check_page(&layouts[i],
-                   (struct page_facts){ reply, &from, reply_text(reply), .number = 1 });
+        check_page(layouts[i], (struct page_facts){ reply, &from, reply_text(reply), .number = 1 });
 }
 
 static void check_refusal(const struct http_reply *reply)
