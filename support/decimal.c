@@ -43,3 +43,22 @@ struct decimal decimal_shortest(double number)
         decimal.digits[--decimal.count] = '\0';
     return decimal;
 }
+
+void decimal_write_plain(struct buf *out, struct decimal decimal)
+{
+    /* `at` indexes the digits; zeros stand on either side of them. */
+    for (int at = MIN(decimal.exponent, 0); at < MAX(decimal.count, decimal.exponent + 1); at++) {
+        if (at == decimal.exponent + 1)
+            buf_add_char(out, '.');
+        buf_add_char(out, (char)(at >= 0 && at < decimal.count ? decimal.digits[at] : '0'));
+    }
+}
+
+void decimal_write_general(struct buf *out, struct decimal decimal, char letter)
+{
+    if (decimal.exponent >= -4 && decimal.exponent < 6)
+        decimal_write_plain(out, decimal);
+    else
+        buf_format(out, "%c%s%s%c%+03d", decimal.digits[0], decimal.count > 1 ? "." : "",
+                   decimal.digits + 1, letter, decimal.exponent);
+}

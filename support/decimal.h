@@ -1,5 +1,6 @@
 /* decimal.h: the shortest decimal digits that read back as the same double. */
 #pragma once
+#include "support/buf.h"
 
 struct decimal {
     char digits[18]; /* NUL-terminated, with no sign, point or trailing zero; "0" for zero */
@@ -9,3 +10,8 @@ struct decimal {
 
 /* `number` must be finite. */
 struct decimal decimal_shortest(double number);
+
+/* "0.015" or "1500": the magnitude with no exponent. */
+void decimal_write_plain(struct buf *out, struct decimal decimal);
+/* The magnitude as Go's %g writes it, "1.5e+06" from a million up; `letter` is e or E. */
+void decimal_write_general(struct buf *out, struct decimal decimal, char letter);

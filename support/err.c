@@ -2,7 +2,7 @@
 
 #include <stdarg.h>
 
-#include "support/buf.h"
+#include "support/utf8.h"
 
 static bool continues_character(char c)
 {
@@ -52,4 +52,15 @@ void err_prepend(struct err *err, const char *format, ...)
     va_end(args);
     buf_format(&text, ": %s", err->text);
     store(err, &text);
+}
+
+void err_prepend_place(struct err *err, struct str source, size_t offset)
+{
+    struct str before = str_slice(source, 0, offset);
+    struct str last = STR("");
+    size_t lines = 0;
+
+    for (struct str line; str_split(&before, '\n', &line); lines++)
+        last = line;
+    err_prepend(err, "line %zu, column %zu", lines, utf8_count(last) + 1);
 }

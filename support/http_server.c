@@ -60,7 +60,6 @@ static void drop_body(struct http_server *server, struct upload *upload)
 {
     server->held_bytes -= upload->body.len;
     buf_free(&upload->body);
-    upload->body = (struct buf){ 0 };
 }
 
 static void receive(struct http_server *server, struct upload *upload, struct str piece)

@@ -62,17 +62,11 @@ void json_write_real(struct buf *out, double number)
 
     if (signbit(number))
         buf_add_char(out, '-');
-    if (d.exponent < -6 || d.exponent >= 21) {
+    if (d.exponent >= -6 && d.exponent < 21)
+        decimal_write_plain(out, d);
+    else
         buf_format(out, "%c%s%se%+d", d.digits[0], d.count > 1 ? "." : "", d.digits + 1,
                    d.exponent);
-        return;
-    }
-    /* `at` indexes the digits; zeros stand on either side of them. */
-    for (int at = MIN(d.exponent, 0); at < MAX(d.count, d.exponent + 1); at++) {
-        if (at == d.exponent + 1)
-            buf_add_char(out, '.');
-        buf_add_char(out, (char)(at >= 0 && at < d.count ? d.digits[at] : '0'));
-    }
 }
 
 static void write_object(struct buf *out, const json_t *object)

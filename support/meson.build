@@ -6,6 +6,7 @@ sources += files(
     'clock.c',
     'decimal.c',
     'digest.c',
+    'duration.c',
     'err.c',
     'file.c',
     'http.c',
@@ -35,5 +36,4 @@ sources += files(
     'yaml/scalar.c',
     'yaml/source.c',
     'yaml/write.c',
-    'duration.c',
 )

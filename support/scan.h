@@ -59,3 +59,10 @@ static inline bool scan_prefix(struct str *rest, const char *prefix)
     scan_bytes(rest, strlen(prefix));
     return true;
 }
+
+/* Whether any byte of `text` is in `set`. */
+static inline bool scan_finds(struct str text, const char *set)
+{
+    scan_until(&text, set);
+    return text.len > 0;
+}

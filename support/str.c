@@ -9,7 +9,7 @@ int str_compare(struct str a, struct str b)
     size_t shared = MIN(a.len, b.len);
     int order = shared ? memcmp(a.ptr, b.ptr, shared) : 0;
 
-    return order ? order : (a.len > b.len) - (a.len < b.len);
+    return order ? order : ORDER(a.len, b.len);
 }
 
 bool str_equal_fold(struct str a, struct str b)

@@ -32,3 +32,42 @@ bool utf8_is_valid(struct str s)
     }
     return true;
 }
+
+int32_t utf8_next(struct str *rest)
+{
+    int32_t c = (unsigned char)rest->ptr[0];
+    size_t len = c < 0x80 ? 1 : utf8_decode(*rest, &c);
+
+    *rest = str_slice(*rest, len, rest->len);
+    return c;
+}
+
+int32_t utf8_last(struct str *rest)
+{
+    size_t len = 1;
+    int32_t c;
+
+    while (len < 4 && len < rest->len && (rest->ptr[rest->len - len] & 0xC0) == 0x80)
+        len++;
+    if (utf8_decode(str_slice(*rest, rest->len - len, rest->len), &c) != len) {
+        c = UTF8_REPLACEMENT;
+        len = 1;
+    }
+    rest->len -= len;
+    return c;
+}
+
+size_t utf8_count(struct str s)
+{
+    size_t count = 0;
+
+    for (; s.len; count++)
+        utf8_next(&s);
+    return count;
+}
+
+void utf8_add_mended(struct buf *out, struct str s)
+{
+    while (s.len > 0)
+        utf8_encode(out, utf8_next(&s));
+}

@@ -8,7 +8,7 @@ struct blueprint_source {
     const json_t *set;      /* the whole ApplicationSet, with its namespace */
     const json_t *override; /* a top-level generator's template, or NULL */
     const struct dialect *dialect;
-    const json_t *schema; /* the cluster's OpenAPI schema of an Application, or NULL */
+    const json_t *schema; /* from application_schema_read(), or NULL */
 };
 
 /* *out lives in `arena`, and borrows all that `source` points to. The arena's size is limited, so

@@ -33,7 +33,7 @@ static void add_leaves(struct flattening *f, struct value value)
     if (f->bytes > MAX_BODY_BYTES)
         return;
     if (value.kind == VALUE_MAP) {
-        for (size_t i = 0; value.map && i < value.map->count; i++) {
+        for (size_t i = 0; i < value.map->count; i++) {
             buf_add_char(&f->key, '.');
             buf_add(&f->key, value.map->entries[i].key);
             add_leaves(f, value.map->entries[i].value);

@@ -48,7 +48,7 @@ int legacy_parse(struct arena *arena, struct str source, const struct legacy **o
         size_t end = tag_end(rest, open);
         if (!end) {
             err_write(err, "this {{ is never closed");
-            return text_locate(err, source, source.len - rest.len + open);
+            return err_locate(err, source, source.len - rest.len + open);
         }
         piece->before = str_slice(rest, 0, open);
         piece->tag = str_slice(rest, open, end);

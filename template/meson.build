@@ -6,6 +6,7 @@ subdir('patch')
 
 sources += files(
     'blueprint.c',
+    'dialect.c',
     'flatten.c',
     'legacy.c',
     'override.c',

@@ -1,7 +1,6 @@
 #include "template/text.h"
 
 #include "support/bounds.h"
-#include "support/utf8.h"
 #include "template/funcs/funcs.h"
 #include "template/legacy.h"
 #include "template/variables.h"
@@ -14,58 +13,6 @@ struct text {
     bool seals;
     bool unseals;
 };
-
-static const struct {
-    const char *name;
-    enum missing_key missing_key;
-} options[] = {
-    { "missingkey=default", MISSING_KEY_INVALID },
-    { "missingkey=invalid", MISSING_KEY_INVALID },
-    { "missingkey=zero", MISSING_KEY_ZERO },
-    { "missingkey=error", MISSING_KEY_ERROR },
-};
-
-static int read_option(struct dialect *dialect, const json_t *option, struct err *err)
-{
-    for (size_t i = 0; i < COUNT(options); i++) {
-        if (str_is(json_str(option), options[i].name)) {
-            dialect->missing_key = options[i].missing_key;
-            return 0;
-        }
-    }
-    return err_set(err,
-                   "unknown option \"%s\"; expected missingkey=default, invalid, zero or error",
-                   json_text(option));
-}
-
-int dialect_read(struct dialect *dialect, const json_t *spec, struct err *err)
-{
-    const json_t *go = json_at(spec, "goTemplate");
-    const json_t *list = json_at(spec, "goTemplateOptions");
-
-    if (go && !json_is_null(go) && !json_is_boolean(go))
-        return err_set(err, "goTemplate: expected a boolean, not %s", json_type_name(go));
-    if (list && !json_is_null(list) && !json_is_array(list))
-        return err_set(err, "goTemplateOptions: expected a list, not %s", json_type_name(list));
-    dialect->go = json_is_true(go);
-    dialect->missing_key = MISSING_KEY_INVALID;
-    for (size_t i = 0; dialect->go && i < json_array_size(list); i++) {
-        if (read_option(dialect, json_array_get(list, i), err) < 0)
-            return err_wrap(err, "goTemplateOptions[%zu]", i);
-    }
-    return 0;
-}
-
-struct tmpl_run dialect_run(const struct dialect *dialect, struct arena *arena)
-{
-    return (struct tmpl_run){
-        .arena = arena,
-        .missing_key = dialect->missing_key,
-        .variables = dialect->variables,
-        .cancelled = dialect->cancelled,
-        .set_steps = dialect->set_steps,
-    };
-}
 
 static int parse(struct arena *arena, bool go, struct str source, struct text *text,
                  struct err *err)
@@ -164,20 +111,4 @@ int text_render(const struct text *text, struct tmpl_run *run, struct value row,
     if (text->unseals)
         variables_unseal(out, start);
     return 0;
-}
-
-int text_locate(struct err *err, struct str source, size_t offset)
-{
-    size_t line = 1;
-    size_t column = 1;
-
-    for (size_t at = 0; at < offset; column++) {
-        int32_t code_point;
-        at += utf8_decode(str_slice(source, at, source.len), &code_point);
-        if (code_point == '\n') {
-            line++;
-            column = 0;
-        }
-    }
-    return err_wrap(err, "line %zu, column %zu", line, column);
 }

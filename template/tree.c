@@ -217,11 +217,7 @@ static void mend_utf8(struct buf *text)
 {
     struct buf mended = { 0 };
 
-    for (size_t at = 0; at < text->len;) {
-        int32_t code_point;
-        at += utf8_decode(str_slice(buf_str(text), at, text->len), &code_point);
-        utf8_encode(&mended, code_point);
-    }
+    utf8_add_mended(&mended, buf_str(text));
     buf_free(text);
     *text = mended;
 }

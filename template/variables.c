@@ -160,14 +160,14 @@ static int expand_default(struct scanner *s, const struct reference *reference, 
 
     if (depth == MAX_NESTING) {
         err_write(err, "defaults nest deeper than %d", MAX_NESTING);
-        return text_locate(err, s->text, start);
+        return err_locate(err, s->text, start);
     }
     s->at = reference->end;
     if (expand(s, depth + 1, is_used && value.len == 0, err) < 0)
         return -1;
     if (s->at == s->text.len) {
         err_write(err, "${%.*s:- is never closed", STR_ARG(reference->name));
-        return text_locate(err, s->text, start);
+        return err_locate(err, s->text, start);
     }
     s->at++;
     if (value.len > 0) {
@@ -196,7 +196,7 @@ static int expand_reference(struct scanner *s, const struct reference *reference
             "variable %.*s is not defined: allow it with --allowed-env, put it in a ConfigMap "
             "that appsetd/variables-from names, or write $$%.*s to keep the text",
             STR_ARG(name), STR_ARG(name));
-        return text_locate(err, s->text, s->at);
+        return err_locate(err, s->text, s->at);
     }
     return 0;
 }

@@ -12,7 +12,7 @@
  * Rows never hold sealed text. Where a row or `env` could bring a variable's "{{" back into a
  * generator, that dialect also seals all that its templates insert. */
 #pragma once
-#include "template/text.h"
+#include "template/dialect.h"
 
 /* Appends `text` with the variables outside {{ }} replaced, sealed. An error starts with
  * "line L, column C: ". */

@@ -78,14 +78,6 @@ static const char *const categories[] = {
     "Zs spaceseparator",
 };
 
-static int32_t take_code_point(struct str *rest)
-{
-    int32_t code_point;
-
-    scan_bytes(rest, utf8_decode(*rest, &code_point));
-    return code_point;
-}
-
 static bool is_surrogate(int32_t c)
 {
     return c >= 0xD800 && c <= 0xDFFF;
@@ -265,9 +257,9 @@ static int32_t take_escape(struct str *rest)
     if (scan_one(rest, "x"))
         return take_code(rest, HEX, 2, 2);
     if (scan_sees(*rest, letters))
-        return "\a\f\n\r\t\v"[strchr(letters, take_code_point(rest)) - letters];
+        return "\a\f\n\r\t\v"[strchr(letters, utf8_next(rest)) - letters];
 
-    int32_t c = rest->len > 0 ? take_code_point(rest) : -1;
+    int32_t c = rest->len > 0 ? utf8_next(rest) : -1;
     return c >= 0 && c < 0x80 && !isalnum(c) ? c : -1;
 }
 
@@ -277,7 +269,7 @@ static int take_single(struct class *class, int32_t *out)
 
     if (class->rest->len == 0)
         return err_set(class->err, "a [ lacks its ]");
-    *out = scan_one(class->rest, "\\") ? take_escape(class->rest) : take_code_point(class->rest);
+    *out = scan_one(class->rest, "\\") ? take_escape(class->rest) : utf8_next(class->rest);
     if (*out < 0)
         return err_set(class->err, "RE2 has no escape %.*s", (int)(class->rest->ptr - start),
                        start);
@@ -337,7 +329,7 @@ static void add_literal(struct translation *out, int32_t c)
 
 void translate_literal(struct str *rest, struct translation *out)
 {
-    add_literal(out, take_code_point(rest));
+    add_literal(out, utf8_next(rest));
 }
 
 int translate_character(struct str *rest, bool fold, struct translation *out, struct err *err)

@@ -138,12 +138,7 @@ static void repair_subject(struct regex_search *search)
 {
     struct str subject = search->subject;
 
-    for (size_t at = 0; at < subject.len;) {
-        int32_t code_point;
-
-        at += utf8_decode(str_slice(subject, at, subject.len), &code_point);
-        utf8_encode(&search->repaired, code_point);
-    }
+    utf8_add_mended(&search->repaired, subject);
     search->text = buf_str(&search->repaired);
     search->origins = xcalloc(search->text.len + 1, sizeof(*search->origins));
     for (size_t at = 0, to = 0; at < subject.len;) {

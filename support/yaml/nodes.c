@@ -181,7 +181,6 @@ int node_parser_next(struct node_parser *parser, const struct node **root, struc
     struct node *node = NULL;
 
     map_free(&parser->anchors);
-    parser->anchors = (struct map){ 0 };
     arena_reset(&parser->arena);
     do {
         if (next_event(parser, &event, err) < 0)

@@ -182,11 +182,7 @@ static bool is_white(int32_t c)
 
 static int32_t take_character(struct str *rest)
 {
-    int32_t c = 0;
-
-    if (rest->len > 0)
-        *rest = str_slice(*rest, utf8_decode(*rest, &c), rest->len);
-    return c;
+    return rest->len > 0 ? utf8_next(rest) : 0;
 }
 
 static size_t count_visible_before(struct str value, struct yaml_place inner)

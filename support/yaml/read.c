@@ -100,12 +100,7 @@ static int read_text(struct reader *reader, const struct node *node, struct buf 
     }
     if (base64_decode(&bytes, node->text) >= 0)
         return fail_at(reader, node, "the !!binary value is not base64");
-    for (size_t at = 0; at < bytes.len;) {
-        int32_t code_point;
-
-        at += utf8_decode(str_slice(buf_str(&bytes), at, bytes.len), &code_point);
-        utf8_encode(out, code_point);
-    }
+    utf8_add_mended(out, buf_str(&bytes));
     return 0;
 }
 

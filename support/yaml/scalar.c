@@ -213,12 +213,8 @@ static void write_float(struct buf *out, double real)
         buf_add_text(out, isnan(real) ? ".nan" : real < 0 ? "-.inf" : ".inf");
         return;
     }
-    struct decimal decimal = decimal_shortest(real);
-    if (decimal.exponent >= -4 && decimal.exponent < 6)
-        buf_format(out, "%.*f", MAX(0, decimal.count - 1 - decimal.exponent), real);
-    else
-        buf_format(out, "%s%c%s%se%+03d", real < 0 ? "-" : "", decimal.digits[0],
-                   decimal.count > 1 ? "." : "", decimal.digits + 1, decimal.exponent);
+    buf_add_text(out, signbit(real) ? "-" : "");
+    decimal_write_general(out, decimal_shortest(real), 'e');
 }
 
 void scalar_write(struct buf *out, struct scalar scalar)

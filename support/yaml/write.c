@@ -90,8 +90,7 @@ static bool emit_string(yaml_emitter_t *emitter, struct str text)
     autobuf repaired = { 0 };
 
     if (!utf8_is_valid(text)) {
-        for (size_t at = 0; at < text.len;)
-            utf8_encode(&repaired, next_code_point(text, &at));
+        utf8_add_mended(&repaired, text);
         text = buf_str(&repaired);
     }
     if (str_find(text, STR("\n")) >= 0)

@@ -50,7 +50,7 @@ static int fn_map_characters(struct tmpl_call *call)
     if (tmpl_charge(call, text.len) < 0)
         return -1;
     for (int32_t previous = ' '; text.len;) {
-        int32_t c = unicode_next(&text);
+        int32_t c = utf8_next(&text);
 
         utf8_encode(&result, maps[call->func->variant](c, previous));
         previous = c;
@@ -75,7 +75,7 @@ static int fn_camelcase(struct tmpl_call *call)
     if (tmpl_charge(call, text.len) < 0)
         return -1;
     while (text.len) {
-        int32_t c = unicode_next(&text);
+        int32_t c = utf8_next(&text);
         bool starts_word = !is_joiner(c) && (!seen_word || is_joiner(held));
 
         if (held != NO_CHARACTER && !(starts_word && seen_word))
@@ -125,7 +125,7 @@ static int32_t take_character(struct str *rest)
     int32_t c = UTF8_REPLACEMENT;
 
     while (rest->len && c == UTF8_REPLACEMENT)
-        c = unicode_next(rest);
+        c = utf8_next(rest);
     return c;
 }
 
@@ -173,7 +173,7 @@ static void add_word(struct buf *out, struct word word, char joiner)
         return;
     }
     while (word.text.len) {
-        int32_t c = unicode_next(&word.text);
+        int32_t c = utf8_next(&word.text);
 
         if (is_joiner(c))
             buf_add_char(out, joiner);

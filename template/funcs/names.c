@@ -41,7 +41,7 @@ void name_normalize(struct buf *out, struct str text)
     size_t length = 0;
 
     while (text.len > 0 && length < sizeof(name))
-        name[length++] = fit_character(unicode_next(&text), NAME_CHARACTERS ".");
+        name[length++] = fit_character(utf8_next(&text), NAME_CHARACTERS ".");
     buf_add(out, trim_any((struct str){ name, length }, "-."));
 }
 
@@ -105,6 +105,6 @@ void name_branch_slug(struct buf *out, struct str branch)
     autobuf ascii = { 0 };
 
     for (struct str rest = unicode_trim_space(branch); rest.len > 0;)
-        add_branch_character(&ascii, unicode_next(&rest));
+        add_branch_character(&ascii, utf8_next(&rest));
     write_slug(out, buf_str(&ascii), MAX_BRANCH_SLUG_LENGTH);
 }

@@ -140,7 +140,7 @@ static bool take_reference(struct str *rest, struct str *name)
 
     *name = after;
     for (struct str ahead = after; ahead.len > 0; after = ahead) {
-        int32_t c = unicode_next(&ahead);
+        int32_t c = utf8_next(&ahead);
 
         if (c != '_' && !unicode_is_letter(c) && !unicode_is_digit(c))
             break;

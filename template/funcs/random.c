@@ -3,9 +3,9 @@
 
 #include "support/base64.h"
 #include "support/scan.h"
+#include "support/utf8.h"
 #include "template/funcs/families.h"
 #include "template/funcs/random.h"
-#include "template/go/unicode.h"
 
 #define STEPS_PER_DRAW 32
 
@@ -15,7 +15,8 @@ void random_fill(void *bytes, size_t count)
         abort();
 }
 
-uint64_t random_below(uint64_t bound)
+/* `bound` must not be 0. */
+static uint64_t random_below(uint64_t bound)
 {
     uint64_t number;
 
@@ -85,7 +86,7 @@ static int fn_shuffle(struct tmpl_call *call)
     autofree int32_t *characters = xcalloc(rest.len + 1, sizeof(*characters));
     size_t count = 0;
     while (rest.len > 0)
-        characters[count++] = unicode_next(&rest);
+        characters[count++] = utf8_next(&rest);
     while (count > 0) {
         size_t drawn = random_below(count);
 

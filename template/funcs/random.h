@@ -1,8 +1,6 @@
-/* random.h: random numbers fit for secrets. Like allocation, they abort rather than fail. */
+/* random.h: random bytes fit for secrets. */
 #pragma once
 #include <stddef.h>
-#include <stdint.h>
 
+/* Like allocation, it aborts rather than fail. */
 void random_fill(void *bytes, size_t count);
-/* `bound` must not be 0. */
-uint64_t random_below(uint64_t bound);

@@ -45,7 +45,7 @@ static int fn_trim(struct tmpl_call *call)
 static bool holds_code_point(struct str set, int32_t c)
 {
     while (set.len) {
-        if (unicode_next(&set) == c)
+        if (utf8_next(&set) == c)
             return true;
     }
     return false;
@@ -53,7 +53,7 @@ static bool holds_code_point(struct str set, int32_t c)
 
 static int fn_trim_all(struct tmpl_call *call)
 {
-    static int32_t (*const takers[])(struct str *) = { unicode_last, unicode_next };
+    static int32_t (*const takers[])(struct str *) = { utf8_last, utf8_next };
     struct str set = call->args[0].string;
     struct str text = call->args[1].string;
 
@@ -97,7 +97,7 @@ static bool take_part(struct str *rest, struct str separator, struct str *part)
     if (separator.len) {
         end = str_find(*rest, separator);
     } else if (after.len) {
-        unicode_next(&after);
+        utf8_next(&after);
         end = after.len ? after.ptr - rest->ptr : -1;
     }
     if (end < 0)

@@ -29,12 +29,6 @@ static void url_free(struct url *url)
         buf_free(&url->parts[i]);
 }
 
-static bool holds(struct str text, const char *one_of)
-{
-    scan_until(&text, one_of);
-    return text.len > 0;
-}
-
 static bool has_control_character(struct str text)
 {
     for (size_t i = 0; i < text.len; i++) {
@@ -122,14 +116,14 @@ static int read_host(struct url *url, struct str text, struct err *err)
     bool valid = bracketed ? scan_one(&text, "]") && read_ipv6(hostname, name)
                            : unescape(hostname, name, host_allows);
 
-    if (!valid || holds(name, "["))
+    if (!valid || scan_finds(name, "["))
         return err_set(err, "the URL's host is not valid");
     buf_format(&url->parts[HOST], bracketed ? "[%s]%.*s" : "%s%.*s", buf_text(hostname),
                STR_ARG(text));
     if (scan_one(&text, ":"))
         scan_run(&text, DIGITS);
-    if (text.len > 0 ||
-        (!bracketed && holds(name, ":") && (str_is(scheme, "http") || str_is(scheme, "https"))))
+    if (text.len > 0 || (!bracketed && scan_finds(name, ":") &&
+                         (str_is(scheme, "http") || str_is(scheme, "https"))))
         return err_set(err, "the URL's port is not a number");
     return 0;
 }
@@ -158,7 +152,7 @@ static void take_scheme(struct url *url, struct str *rest)
 
 static bool first_segment_has_colon(struct str path)
 {
-    return holds(scan_until(&path, "/"), ":");
+    return scan_finds(scan_until(&path, "/"), ":");
 }
 
 /* What lies between the scheme and the query. */

@@ -212,7 +212,7 @@ static void escape_js(struct buf *out, struct str text)
 {
     while (text.len) {
         const char *start = text.ptr;
-        int32_t c = unicode_next(&text);
+        int32_t c = utf8_next(&text);
 
         if (c == '\\' || c == '\'' || c == '"')
             buf_format(out, "\\%c", c);

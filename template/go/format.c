@@ -42,7 +42,7 @@ static void pad(const struct printer *p, size_t start, bool with_zeros)
     if (!p->spec.width)
         return;
 
-    size_t written = unicode_count(str_slice(buf_str(p->out), start, p->out->len));
+    size_t written = utf8_count(str_slice(buf_str(p->out), start, p->out->len));
     if (written < (size_t)p->spec.width)
         insert(p->out, p->spec.minus ? p->out->len : start, with_zeros ? '0' : ' ',
                p->spec.width - written);
@@ -220,7 +220,7 @@ static bool can_backquote(struct str s)
     if (!utf8_is_valid(s))
         return false;
     while (s.len) {
-        int32_t c = unicode_next(&s);
+        int32_t c = utf8_next(&s);
 
         if ((c < ' ' && c != '\t') || c == '`' || c == 0x7F || c == 0xFEFF)
             return false;
@@ -248,7 +248,7 @@ static struct str cut_to_precision(const struct printer *p, struct str s)
     if (!p->spec.has_precision)
         return s;
     for (int i = 0; i < p->spec.precision && rest.len; i++)
-        unicode_next(&rest);
+        utf8_next(&rest);
     return str_slice(s, 0, s.len - rest.len);
 }
 

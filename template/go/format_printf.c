@@ -1,7 +1,7 @@
 /* format_printf.c: reads a Sprintf format, and pairs its verbs with the arguments. */
 #include "support/scan.h"
+#include "support/utf8.h"
 #include "template/go/format.h"
-#include "template/go/unicode.h"
 
 #define MAX_WIDTH 1000000
 
@@ -28,7 +28,7 @@ static bool take_number(struct str *rest, int *number)
             rest->len = 0;
             return false;
         }
-        *number = *number * 10 + unicode_next(rest) - '0';
+        *number = *number * 10 + utf8_next(rest) - '0';
     }
     return found;
 }
@@ -132,7 +132,7 @@ static void print_directive(struct reader *s)
         buf_add_text(s->out, "%!(NOVERB)");
         return;
     }
-    spec.verb = unicode_next(&s->rest);
+    spec.verb = utf8_next(&s->rest);
     if (spec.verb == '%') {
         buf_add_char(s->out, '%');
     } else if (s->bad_index || s->next >= s->count) {

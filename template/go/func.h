@@ -62,8 +62,8 @@ struct value_class {
     int (*write_json)(struct buf *out, struct value self, struct err *err);
 };
 
-/* The last two copy their text into the arena, and fail past the memory limit. */
 int tmpl_return(struct tmpl_call *call, struct value result);
+/* These two copy their text into the arena, and fail past the memory limit. */
 int tmpl_return_text(struct tmpl_call *call, struct str text);
 PRINTF(2, 3) int tmpl_return_format(struct tmpl_call *call, const char *format, ...);
 

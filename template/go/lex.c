@@ -15,7 +15,7 @@ static bool scan_name(struct str *rest)
     size_t before = rest->len;
 
     for (struct str ahead = *rest; ahead.len; *rest = ahead) {
-        int32_t c = unicode_next(&ahead);
+        int32_t c = utf8_next(&ahead);
 
         if (c != '_' && !unicode_is_letter(c) && !unicode_is_digit(c))
             break;
@@ -134,7 +134,7 @@ static struct token lex_unspaced(struct lexer *lexer)
     if (scan_name(rest))
         return lex_name(lexer, start, TOKEN_WORD);
     if (!scan_prefix(rest, ":="))
-        unicode_next(rest);
+        utf8_next(rest);
     return token_from(lexer, start, TOKEN_SYMBOL);
 }
 

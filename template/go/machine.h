@@ -32,7 +32,7 @@ struct tmpl_machine {
 };
 
 /* Both prepend the line and column, and give -1. */
-#define machine_locate(m, at) (syntax_locate((m)->frame->tmpl->source, (at), (m)->err), -1)
+#define machine_locate(m, at) err_locate((m)->err, (m)->frame->tmpl->source, (at))
 #define machine_fail(m, at, ...) (err_write((m)->err, __VA_ARGS__), machine_locate((m), (at)))
 
 /* These name no place; their callers do. */

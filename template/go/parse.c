@@ -9,17 +9,6 @@
 
 static int parse_nodes(struct parser *p, const struct node **out);
 
-int syntax_locate(struct str source, size_t offset, struct err *err)
-{
-    struct str before = str_slice(source, 0, offset);
-    struct str last = STR("");
-    size_t lines = 0;
-
-    for (struct str line; str_split(&before, '\n', &line); lines++)
-        last = line;
-    return err_wrap(err, "line %zu, column %zu", lines, unicode_count(last) + 1);
-}
-
 void parser_advance(struct parser *p)
 {
     if (p->arena->used - p->arena_start > TMPL_MAX_MEMORY) {

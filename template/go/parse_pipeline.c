@@ -1,4 +1,5 @@
 /* parse_pipeline.c: pipelines, commands, terms and literals. */
+#include "support/scan.h"
 #include "template/go/parser.h"
 #include "template/go/strconv.h"
 
@@ -14,15 +15,6 @@ int parse_string(struct parser *p, struct str *out)
     *out = arena_copy(p->arena, buf_str(&text));
     parser_advance(p);
     return 0;
-}
-
-static bool holds_one_of(struct str s, const char *set)
-{
-    for (; *set; set++) {
-        if (memchr(s.ptr, *set, s.len))
-            return true;
-    }
-    return false;
 }
 
 /* "2i" or "1+2i", without the i. */
@@ -41,12 +33,12 @@ static bool read_complex(struct str text, struct value *out)
 /* An integer above int64 becomes a uint64, which only a float64 parameter takes. */
 static bool read_number(struct str text, struct value *out)
 {
-    bool looks_real = holds_one_of(text, ".eEpP");
+    bool looks_real = scan_finds(text, ".eEpP");
     int64_t integer;
     uint64_t large;
     double real;
 
-    if (holds_one_of(text, "nN")) /* +inf is no literal */
+    if (scan_finds(text, "nN")) /* +inf is no literal */
         return false;
     if (str_has_suffix(text, STR("i")))
         return read_complex(str_slice(text, 0, text.len - 1), out);

@@ -27,8 +27,7 @@ struct parser {
 };
 
 #define parser_fail(p, at, ...)                                                                    \
-    (err_write((p)->err, __VA_ARGS__), syntax_locate((p)->tmpl->source, (at), (p)->err),           \
-     err_failure())
+    (err_write((p)->err, __VA_ARGS__), err_locate((p)->err, (p)->tmpl->source, (at)))
 
 void parser_advance(struct parser *p);
 /* Takes the next token if it is this word or symbol. */

@@ -34,7 +34,7 @@ void strconv_quote(struct buf *out, struct str s, char quote, bool ascii_only)
     buf_add_char(out, quote);
     while (s.len && !buf_is_full(out)) {
         const char *start = s.ptr;
-        int32_t c = unicode_next(&s);
+        int32_t c = utf8_next(&s);
 
         if (c == UTF8_REPLACEMENT && s.ptr == start + 1)
             buf_format(out, "\\x%02x", (unsigned char)*start);
@@ -67,7 +67,7 @@ static bool take_digits(struct str *rest, size_t count, unsigned base, int32_t *
 /* Takes one character or escape off non-empty `*rest`. \x and octal escapes give a byte. */
 static bool take_character(struct str *rest, char quote, int32_t *c, bool *is_byte)
 {
-    *c = unicode_next(rest);
+    *c = utf8_next(rest);
     *is_byte = false;
     if (*c != '\\')
         return *c != quote && *c != '\n';
@@ -78,7 +78,7 @@ static bool take_character(struct str *rest, char quote, int32_t *c, bool *is_by
         return take_digits(rest, 3, 8, c) && *c <= 0xFF;
     }
 
-    int32_t letter = unicode_next(rest);
+    int32_t letter = utf8_next(rest);
     *is_byte = letter == 'x';
     if (letter == 'x')
         return take_digits(rest, 2, 16, c);
@@ -240,21 +240,6 @@ enum strconv_result strconv_parse_float(struct str s, double *out)
     return isinf(number) ? STRCONV_RANGE : STRCONV_OK;
 }
 
-static void format_shortest(struct buf *out, double magnitude, char exponent_letter)
-{
-    struct decimal decimal = decimal_shortest(magnitude);
-    bool scientific = decimal.exponent < -4 || decimal.exponent >= 6;
-    int units = scientific ? 0 : decimal.exponent; /* the index of the digit before the point */
-
-    for (int i = MIN(units, 0); i <= units || i < decimal.count; i++) {
-        if (i == units + 1)
-            buf_add_char(out, '.');
-        buf_add_char(out, *(i >= 0 && i < decimal.count ? &decimal.digits[i] : "0"));
-    }
-    if (scientific)
-        buf_format(out, "%c%+03d", exponent_letter, decimal.exponent);
-}
-
 /* Unlike C's %a, the first digit is always 1, and the exponent has two digits. */
 static void format_hexadecimal(struct buf *out, double magnitude, bool upper, int precision)
 {
@@ -278,18 +263,10 @@ static void format_binary(struct buf *out, double magnitude)
     buf_format(out, "%" PRIu64 "p%+d", (uint64_t)ldexp(magnitude, -exponent), exponent);
 }
 
-void strconv_format_float(struct buf *out, double number, char format, int precision)
+void strconv_format_float(struct buf *out, double magnitude, char format, int precision)
 {
-    double magnitude = fabs(number);
     bool upper = isupper((unsigned char)format);
 
-    if (!isfinite(number)) {
-        const char *infinity = number < 0 ? "-Inf" : "+Inf";
-        buf_add_text(out, isnan(number) ? "NaN" : infinity);
-        return;
-    }
-    if (signbit(number))
-        buf_add_char(out, '-');
     switch (tolower((unsigned char)format)) {
     case 'b':
         format_binary(out, magnitude);
@@ -305,7 +282,7 @@ void strconv_format_float(struct buf *out, double number, char format, int preci
         break;
     default:
         if (precision < 0)
-            format_shortest(out, magnitude, upper ? 'E' : 'e');
+            decimal_write_general(out, decimal_shortest(magnitude), upper ? 'E' : 'e');
         else
             buf_format(out, upper ? "%.*G" : "%.*g", precision, magnitude);
     }

@@ -17,9 +17,9 @@ enum strconv_result strconv_parse_uint(struct str s, unsigned base, uint64_t *ou
 enum strconv_result strconv_parse_int(struct str s, unsigned base, int64_t *out);
 enum strconv_result strconv_parse_float(struct str s, double *out);
 
-/* `format` is one of "beEfgGxX". A `precision` of -1, for g and x, is the fewest digits that read
- * back the same. */
-void strconv_format_float(struct buf *out, double number, char format, int precision);
+/* `magnitude` is finite and has no sign. `format` is one of "beEfgGxX". A `precision` of -1, for g
+ * and x, is the fewest digits that read back the same. */
+void strconv_format_float(struct buf *out, double magnitude, char format, int precision);
 
 /* Go's int64(number) on amd64, where what does not fit becomes the lowest integer. */
 int64_t strconv_truncate(double number);

@@ -93,6 +93,3 @@ struct tmpl {
     const struct definition *definitions;
     unsigned traits;
 };
-
-/* Prepends the line and column of `offset`, and gives -1. */
-int syntax_locate(struct str source, size_t offset, struct err *err);

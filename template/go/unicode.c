@@ -76,44 +76,11 @@ int32_t unicode_to_title(int32_t c)
     return c == SHARP_S ? c : utf8proc_totitle(c);
 }
 
-int32_t unicode_next(struct str *rest)
-{
-    int32_t c = (unsigned char)rest->ptr[0];
-    size_t len = c < 0x80 ? 1 : utf8_decode(*rest, &c);
-
-    *rest = str_slice(*rest, len, rest->len);
-    return c;
-}
-
-int32_t unicode_last(struct str *rest)
-{
-    size_t len = 1;
-    int32_t c;
-
-    while (len < 4 && len < rest->len && (rest->ptr[rest->len - len] & 0xC0) == 0x80)
-        len++;
-    if (utf8_decode(str_slice(*rest, rest->len - len, rest->len), &c) != len) {
-        c = UTF8_REPLACEMENT;
-        len = 1;
-    }
-    rest->len -= len;
-    return c;
-}
-
-size_t unicode_count(struct str s)
-{
-    size_t count = 0;
-
-    for (; s.len; count++)
-        unicode_next(&s);
-    return count;
-}
-
 struct str unicode_trim_space(struct str s)
 {
-    for (struct str rest = s; rest.len && unicode_is_space(unicode_next(&rest));)
+    for (struct str rest = s; rest.len && unicode_is_space(utf8_next(&rest));)
         s = rest;
-    for (struct str rest = s; rest.len && unicode_is_space(unicode_last(&rest));)
+    for (struct str rest = s; rest.len && unicode_is_space(utf8_last(&rest));)
         s = rest;
     return s;
 }

@@ -16,9 +16,4 @@ int32_t unicode_to_upper(int32_t c);
 int32_t unicode_to_lower(int32_t c);
 int32_t unicode_to_title(int32_t c);
 
-/* Takes the first code point off non-empty `*rest`. */
-int32_t unicode_next(struct str *rest);
-/* Takes the last code point off non-empty `*rest`. */
-int32_t unicode_last(struct str *rest);
-size_t unicode_count(struct str s);
 struct str unicode_trim_space(struct str s);
