@@ -29,6 +29,9 @@ static enum node_tag scalar_tag(const yaml_event_t *event)
 
     if (tag.len == 0)
         return event->data.scalar.plain_implicit ? TAG_NONE : TAG_STR;
+    /* A bare ! makes a string of anything but the merge key. */
+    if (str_is(tag, "!") && strcmp((const char *)event->data.scalar.value, "<<") == 0)
+        return TAG_MERGE;
     for (size_t i = TAG_STR; i < COUNT(tag_names) && str_has_prefix(tag, prefix); i++) {
         if (str_is(str_slice(tag, prefix.len, tag.len), tag_names[i] + strlen("!!")))
             return (enum node_tag)i;

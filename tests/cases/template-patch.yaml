@@ -155,8 +155,8 @@
 
 - name: a null item is an empty one
   differs: the reference sends the null
-  templatePatch: "spec: {source: {plugin: {env: [null]}}}"
-  applications: [{spec.source.plugin.env: [{name: "", value: ""}]}]
+  templatePatch: "spec: {source: {plugin: {env: [null]}}}\noperation: {info: [null]}"
+  applications: [{spec.source.plugin.env: &empty [{name: "", value: ""}], operation.info: *empty}]
 
 - name: a text of too many values is refused before it is read
   differs: the reference has no limit

@@ -45,6 +45,12 @@
   goTemplateOptions: [missingkey=error, missingkey=eror]
   error: 'goTemplateOptions[1]: unknown option "missingkey=eror"'
 
+- name: an empty option is named too
+  differs: the reference panics
+  goTemplate: true
+  goTemplateOptions: [""]
+  error: 'goTemplateOptions[0]: unknown option ""'
+
 - name: legacy mode ignores goTemplateOptions
   goTemplateOptions: [nonsense]
   applications: [{metadata.name: app}]
@@ -64,6 +70,28 @@
   templatePatch: 'spec: {source: {chart: {{ .seen }}}}'
   applications:
     - {spec.source.path: name, spec.destination.namespace: source, spec.source.chart: source}
+
+- name: the keys of a map are evaluated in sorted order, and templated keys last
+  differs: the reference's order is random
+  goTemplate: true
+  template:
+    metadata:
+      labels:
+        '{{ "a" }}': &count '{{ $_ := set . "n" (add1 .n) }}{{ .n }}'
+        c: *count
+        b: *count
+  applications: [{metadata.labels: {b: "1", c: "2", a: "3"}}]
+
+- name: what one row merges into a dict is not there in the next
+  differs: the reference's rows can share nested maps
+  goTemplate: true
+  generators:
+    - matrix:
+        generators:
+          - list: {elements: [{shared: {all: x}}]}
+          - list: {elements: [{name: a}, {name: b}]}
+  template: {spec: {source: {path: '{{ merge .shared (dict .name 1) | keys | join "-" }}'}}}
+  applications: [{spec.source.path: a-all}, {spec.source.path: all-b}]
 
 - name: a dict that one row changes is new in the next
   differs: the reference's rows can share nested maps

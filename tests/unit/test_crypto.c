@@ -45,6 +45,7 @@ TEST(a_bcrypt_hash_verifies)
     const char *hash = buf_text(&line) + strlen("ops:");
     assert_string_equal(crypt_r("pässword", hash, scratch), hash);
     assert_refused("{{ bcrypt \"a\\x00b\" }}", "NUL");
+    assert_refused("{{ htpasswd `ops` \"a\\x00b\" }}", "NUL");
 }
 
 TEST(a_signed_certificate_verifies_against_its_authority)

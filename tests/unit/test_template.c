@@ -135,12 +135,21 @@ TEST(differences_from_the_reference)
         { "{{ keys .m }} {{ values .m }}", "[a b c] [1 2 3]" },
         { "{{ printf \"%p\" (list 1) }}", "%!p([]interface {}=[1])" },
         { "{{ printf \"%#v\" (semver \"1.2.3\") }}", "\"1.2.3\"" },
+        { "{{ printf `%d` (semver `1.2.3`) }}", "%!d(*semver.Version=1.2.3)" },
+        { "{{ printf `%#v %[1]d` (toDate `` `x`) }}",
+          "\"0001-01-01 00:00:00 +0000 UTC\" %!d(time.Time=0001-01-01 00:00:00 +0000 UTC)" },
+        { "{{ print now | contains `m=` }}", "false" },
+        { "{{ dict \"a\\x00b\" 1 | toYaml }}", "a\uFFFDb: 1" },
+        { "{{ dict `1ba` 1 `10` 2 `08` 3 | toYaml }}", "\"08\": 3\n\"10\": 2\n1ba: 1" },
         { "{{ fromJson \"-0\" }}", "0" },
         { "{{ abbrevboth -9223372036854775808 4 \"abcde\" }}", "a..." },
     };
     static const struct example errors[] = {
         { "{{ chunk -5 (list 1 2) }}", "the size must be at least 1" },
         { "{{ slice (fromJson \"[1,2,3]\") 0 4 }}", "outside a list of 3 items" },
+        { "{{ now.MarshalJSON }}", "can't evaluate field MarshalJSON" },
+        { "{{ now.GoString }}", "can't evaluate field GoString" },
+        { "{{ (semver `1.2.3`).MarshalText }}", "can't evaluate field MarshalText" },
     };
 
     check_outputs(outputs, COUNT(outputs));

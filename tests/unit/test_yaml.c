@@ -123,9 +123,14 @@ TEST(a_fault_names_its_place_and_cause)
         { "[a]: 1\n", "a key cannot be a list or a mapping" },
         { "a: !!int x\n", "line 1, column 4: the value is no !!int" },
         { "a: !!binary '?'\n", "not base64" },
-        /* The reference takes these two. */
+        /* The reference takes these. */
         { "a: .inf\na: 1\n", "line 1, column 4: JSON has no .inf" },
-        { "[a:]", "found unexpected ':'" },
+        { "a: .nan\na: 1\n", "line 1, column 4: JSON has no .inf or .nan" },
+        { "a: {~: 1}\na: 1\n", "line 1, column 5: this key reads as null" },
+        { "[a:]", "line 1, column 3: found unexpected ':'" },
+        { "{a:, b: 1}", "line 1, column 3: found unexpected ':'" },
+        { "{a: b:}", "line 1, column 6: found unexpected ':'" },
+        { "- !a[b] c", "line 1, column 5: did not find expected whitespace" },
     };
 
     for (size_t i = 0; i < COUNT(cases); i++)
@@ -251,13 +256,12 @@ TEST(a_place_inside_a_string_maps_back_to_the_file)
     }
 }
 
-/* The reference spells the first two otherwise, and fails on the others. */
+/* The reference spells the first three otherwise, and fails on the others. */
 TEST(odd_characters_are_written_so_that_they_read_back)
 {
     static const char *const cases[][2] = {
-        { "'\\ufeffa'", "\"\\uFEFFa\"\n" },
-        { "'a\\u2028'", "'a\u2028  '\n" },
-        { "'\\u007f'", "\"\\x7F\"\n" },
+        { "'\\ufeffa'", "\"\\uFEFFa\"\n" },      { "'a\\u2028'", "'a\u2028  '\n" },
+        { "'a\\u2029'", "'a\u2029  '\n" },       { "'\\u007f'", "\"\\x7F\"\n" },
         { "{'\\u0085':1}", "? \"\\N\"\n: 1\n" },
     };
 
