@@ -119,7 +119,7 @@ size_t json_guess_footprint(struct str text)
 {
     enum { BYTES_PER_MARK = 128 };
     static const unsigned char weights[UCHAR_MAX + 1] = {
-        ['{'] = 2, ['['] = 1, [','] = 1, [':'] = 1, ['-'] = 1, ['?'] = 1,
+        ['{'] = 2, ['['] = 1, [','] = 1, [':'] = 1, ['-'] = 1, ['?'] = 1, ['\n'] = 1,
     };
     size_t marks = 0;
 
