@@ -115,17 +115,26 @@ size_t json_footprint(const json_t *json)
     return bytes;
 }
 
+enum { BYTES_PER_MARK = 128, MOST_WEIGHT = 2 };
+
 size_t json_guess_footprint(struct str text)
 {
-    enum { BYTES_PER_MARK = 128 };
     static const unsigned char weights[UCHAR_MAX + 1] = {
-        ['{'] = 2, ['['] = 1, [','] = 1, [':'] = 1, ['-'] = 1, ['?'] = 1, ['\n'] = 1,
+        ['{'] = MOST_WEIGHT, ['['] = 1, [','] = 1, [':'] = 1, ['-'] = 1, ['?'] = 1, ['\n'] = 1,
     };
     size_t marks = 0;
 
     for (size_t i = 0; i < text.len; i++)
         marks += weights[(unsigned char)text.ptr[i]];
     return marks * BYTES_PER_MARK;
+}
+
+int json_check_footprint(struct str text, size_t most, struct err *err)
+{
+    if (text.len > most / BYTES_PER_MARK / MOST_WEIGHT && json_guess_footprint(text) > most)
+        return err_set(err, "the text has so many values that reading it needs more than %zu MiB",
+                       most >> 20);
+    return 0;
 }
 
 const char *json_type_name(const json_t *json)

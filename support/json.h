@@ -64,6 +64,8 @@ size_t json_footprint(const json_t *json);
 /* A guess at what the values of a JSON or YAML text will take, from its punctuation. The bytes of
  * strings, and what aliases stand for, come on top. */
 size_t json_guess_footprint(struct str text);
+/* Refuses a text for which that guess is over `most` bytes. */
+int json_check_footprint(struct str text, size_t most, struct err *err);
 
 /* "a string", "a number", "a boolean", "a list", "an object" or "null", for messages. */
 const char *json_type_name(const json_t *json);

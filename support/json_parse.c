@@ -103,6 +103,9 @@ static json_t *load(struct str text, json_error_t *fault)
 
 int json_parse(struct str text, json_t **out, struct err *err)
 {
+    if (json_check_footprint(text, MAX_TREE_BYTES, err) < 0)
+        return -1;
+
     json_error_t fault;
     json_auto_t *json = load(text, &fault);
 

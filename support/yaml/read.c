@@ -331,6 +331,7 @@ static int read_stream(struct reader *reader, struct str text, size_t most, bool
     autobuf source = { 0 };
 
     if (source_decode(&source, text, reader->err) < 0 ||
+        json_check_footprint(buf_str(&source), MAX_TREE_BYTES, reader->err) < 0 ||
         source_check_directives(buf_str(&source), reader->err) < 0)
         return -1;
     reader->places = with_places ? places_create(buf_str(&source)) : NULL;
@@ -341,10 +342,7 @@ static int read_stream(struct reader *reader, struct str text, size_t most, bool
 
 int yaml_check_size(struct str text, struct err *err)
 {
-    if (json_guess_footprint(text) > MAX_CHECKED_FOOTPRINT)
-        return err_set(err, "the text has so many values that reading it needs more than %zu MiB",
-                       MAX_CHECKED_FOOTPRINT >> 20);
-    return 0;
+    return json_check_footprint(text, MAX_CHECKED_FOOTPRINT, err);
 }
 
 int yaml_read_counting(struct str text, json_t **out, size_t *aliased_bytes, struct err *err)
