@@ -125,8 +125,6 @@ static void set_transport(CURL *curl, const struct http_request *request)
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS,
-                     (long)(request->timeout_ms ? request->timeout_ms : MINUTE_MS));
     curl_easy_setopt(curl, CURLOPT_PROXY, request->proxy);
     curl_easy_setopt(curl, CURLOPT_NOPROXY, request->no_proxy);
     curl_easy_setopt(curl, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
@@ -151,6 +149,8 @@ int http_easy_prepare(struct http_easy *easy, const struct http_request *request
     set_method(easy->curl, request->method, request->body);
     set_tls(easy->curl, &request->tls);
     set_transport(easy->curl, request);
+    easy->timeout_ms = request->timeout_ms ? request->timeout_ms : MINUTE_MS;
+    curl_easy_setopt(easy->curl, CURLOPT_TIMEOUT_MS, (long)easy->timeout_ms);
     return 0;
 }
 
@@ -162,11 +162,27 @@ void http_easy_free(struct http_easy *easy)
     free(easy->origin);
 }
 
-const char *http_easy_failure(const struct http_easy *easy, CURLcode result)
+static const char *describe_timeout(struct http_easy *easy)
 {
+    curl_off_t elapsed_us = 0;
+
+    /* Only connecting has a limit that can come before the request's own. */
+    curl_easy_getinfo(easy->curl, CURLINFO_TOTAL_TIME_T, &elapsed_us);
+    if ((uint64_t)elapsed_us / 1000 + SECOND_MS < easy->timeout_ms)
+        return "Timeout was reached: no connection";
+    snprintf(easy->detail, sizeof(easy->detail), "Timeout was reached: no whole reply within %gs",
+             (double)easy->timeout_ms / SECOND_MS);
+    return easy->detail;
+}
+
+const char *http_easy_failure(struct http_easy *easy, CURLcode result)
+{
+    if (result == CURLE_OPERATION_TIMEDOUT)
+        return describe_timeout(easy);
+
     /* Timings would make each report of one fault differ; a proxy's URL may be quoted whole. */
-    bool plain = result == CURLE_OPERATION_TIMEDOUT || result == CURLE_COULDNT_CONNECT ||
-                 result == CURLE_COULDNT_RESOLVE_PROXY || strchr(easy->detail, '@');
+    bool plain = result == CURLE_COULDNT_CONNECT || result == CURLE_COULDNT_RESOLVE_PROXY ||
+                 strchr(easy->detail, '@');
 
     return plain || !easy->detail[0] ? curl_easy_strerror(result) : easy->detail;
 }

@@ -9,6 +9,7 @@ struct http_easy {
     char *origin; /* "https://host:443" */
     struct curl_slist *headers;
     struct curl_slist *connect_to;
+    uint64_t timeout_ms;
     char detail[CURL_ERROR_SIZE];
 };
 
@@ -17,4 +18,4 @@ int http_easy_prepare(struct http_easy *easy, const struct http_request *request
 void http_easy_free(struct http_easy *easy);
 
 /* Why the transfer failed, without any credentials of a URL. */
-const char *http_easy_failure(const struct http_easy *easy, CURLcode result);
+const char *http_easy_failure(struct http_easy *easy, CURLcode result);

@@ -175,7 +175,10 @@ int ignore_differences(const json_t *rules, struct jq_account *account, const js
     carry((struct side){ (json_t *)live, live_marks }, (struct side){ result, desired_marks },
           &pairs);
     if (pairs > MAX_PAIRS)
-        return err_set(err, "ignoreApplicationDifferences: too many items of a list have moved");
+        return err_set(err,
+                       "ignoreApplicationDifferences: too many items of a list have moved (more "
+                       "than %d pairs were tried)",
+                       MAX_PAIRS);
     json_object_clear(desired);
     json_object_update(desired, result);
     return 0;

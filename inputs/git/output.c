@@ -4,8 +4,6 @@ static bool is_safe_path(struct str path)
 {
     struct str name;
 
-    if (path.len >= GIT_MAX_PATH)
-        return false;
     while (str_split(&path, '/', &name))
         if (name.len == 0 || str_is(name, ".") || str_is(name, "..") ||
             str_equal_fold(name, STR(".git")))
@@ -30,6 +28,9 @@ int git_entry_parse(struct str line, struct git_entry *out, struct err *err)
     if (entry.id.len == 0)
         return err_set(err, "git listed a file without a SHA-1 object ID");
     entry.name = str_slice(line, tab + 1, line.len);
+    if (entry.name.len >= GIT_MAX_PATH)
+        return err_set(err, "a path is longer than %d bytes: \"%.80s...\"", GIT_MAX_PATH - 1,
+                       entry.name.ptr);
     if (!is_safe_path(entry.name))
         return err_set(err, "git would refuse to check out \"%.*s\"", STR_ARG(entry.name));
     *out = entry;

@@ -55,9 +55,12 @@ static int descend(struct walk *walk, const struct git_node *node, struct err *e
     buf_add_text(&walk->path, walk->path.len ? "/" : "");
     buf_add(&walk->path, git_node_name(node));
     if (++walk->steps > MAX_STEPS || git_tree_arena(walk->tree)->used > MAX_BODY_BYTES)
-        return err_set(err, "too many paths to search; do links lead in a circle?");
+        return err_set(err,
+                       "too many paths to search (more than %d entries or %zu MiB); do links lead "
+                       "in a circle?",
+                       MAX_STEPS, MAX_BODY_BYTES >> 20);
     if (walk->path.len >= GIT_MAX_PATH)
-        return err_set(err, "a path is longer than %d bytes", GIT_MAX_PATH);
+        return err_set(err, "a path is longer than %d bytes", GIT_MAX_PATH - 1);
     return 0;
 }
 
@@ -65,7 +68,9 @@ static int count_comparisons(struct walk *walk, size_t count, struct err *err)
 {
     walk->comparisons += count;
     if (walk->comparisons > MAX_COMPARISONS)
-        return err_set(err, "too many patterns for a repository of this size");
+        return err_set(err,
+                       "too many patterns for a repository of this size (more than %d comparisons)",
+                       MAX_COMPARISONS);
     return 0;
 }
 
@@ -300,6 +305,9 @@ static int resolve_to_file(struct walk *walk, struct git_file *file, struct err 
     case GIT_FILE:
         return 0;
     case GIT_ABSENT:
+        if (links > GIT_MAX_LINKS)
+            return err_set(err, "%.*s: a link that leads nowhere within %d links", STR_ARG(path),
+                           GIT_MAX_LINKS);
         return err_set(err, "%.*s: a link that leads nowhere", STR_ARG(path));
     case GIT_OUTSIDE:
         return err_set(err, "%.*s: a link that leads out of the repository", STR_ARG(path));

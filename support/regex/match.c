@@ -191,8 +191,10 @@ static int match_once(struct regex_search *search, struct err *err)
         status = pcre2_match(search->regex->code, (PCRE2_SPTR)search->text.ptr, search->text.len,
                              search->from, PCRE2_NO_UTF_CHECK, search->groups, search->context);
     if (status < 0 && status != PCRE2_ERROR_NOMATCH)
-        return err_set(err, "regular expression `%s`: too much work for a text of %zu bytes",
-                       search->regex->source, search->subject.len);
+        return err_set(err,
+                       "regular expression `%s`: too much work for a text of %zu bytes (the limit "
+                       "is %zu steps and %d MiB)",
+                       search->regex->source, search->subject.len, MAX_STEPS, MAX_HEAP_KIB >> 10);
     return status >= 0;
 }
 

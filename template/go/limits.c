@@ -1,4 +1,6 @@
 /* limits.c: keeps a run within its steps, memory, output and depth. */
+#include <inttypes.h>
+
 #include "support/bounds.h"
 #include "template/go/machine.h"
 
@@ -14,7 +16,10 @@ int machine_charge(struct tmpl_machine *m, size_t steps)
 
     if (run->set_steps) {
         if (*run->set_steps >= TMPL_MAX_SET_STEPS)
-            return err_set(m->err, "the rows of this set have taken too many steps in all");
+            return err_set(
+                m->err,
+                "the rows of this set have taken too many steps in all (the limit is %" PRIu64 ")",
+                TMPL_MAX_SET_STEPS);
         *run->set_steps += runs_out ? TMPL_MAX_SET_STEPS / 10 : steps;
     }
     if (runs_out)

@@ -150,7 +150,9 @@ static int check_path(struct carrier *c, const json_t *steps, bool is_empty, str
         c->gaps += index - MIN(index, json_array_size(container));
         container = child_of(container, step);
     }
-    return c->gaps > MAX_GAPS ? err_set(err, "its index leaves too many gaps") : 0;
+    if (c->gaps > MAX_GAPS)
+        return err_set(err, "the indexes of this source leave more than %d gaps", MAX_GAPS);
+    return 0;
 }
 
 /* Steals `child`. */

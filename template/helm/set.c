@@ -63,6 +63,8 @@ int helm_set_read_name(struct str name, json_t **out, struct err *err)
             return err_set(err, "Helm cannot read its name");
         json_array_append_new(steps, json_from_str(buf_str(&key)));
     }
+    if (stop == '.' || stop == '[')
+        return err_set(err, "its name has more than %d steps", MAX_STEPS);
     if (stop != '=' || rest.len > 0)
         return err_set(err, "Helm cannot read its name");
     *out = STEAL(steps);
