@@ -70,21 +70,36 @@ static uint64_t positions_of(const char *block, char c, char folded)
     return positions;
 }
 
+/* The backslashes of a block that escape the next byte, rather than being escaped. */
+static uint64_t escapes_in(const char *block)
+{
+    uint64_t escapes = 0;
+
+    for (uint64_t left = positions_of(block, '\\', 0); left;) {
+        uint64_t first = left & -left;
+
+        escapes |= first;
+        left &= ~(first | first << 1);
+    }
+    return escapes;
+}
+
 /* As walk_bytes(), over one block. An Application's status is mostly strings, and this visits
  * only the brackets between them. */
 static bool walk_block(struct walk *walk, struct str text)
 {
     const char *block = text.ptr + walk->at;
-
-    if (positions_of(block, '\\', 0))
-        return walk_bytes(walk, text, walk->at + BLOCK);
+    uint64_t escapes = escapes_in(block);
 
     /* A running XOR of the quotes marks the bytes inside strings. */
-    uint64_t inside = positions_of(block, '"', 0);
+    uint64_t inside = positions_of(block, '"', 0) & ~(escapes << 1);
     for (unsigned shift = 1; shift < BLOCK; shift *= 2)
         inside ^= inside << shift;
     if (walk->in_string)
         inside = ~inside;
+    /* Outside a string, a backslash escapes nothing. */
+    if (escapes & ~inside)
+        return walk_bytes(walk, text, walk->at + BLOCK);
 
     /* '[' and ']' differ from '{' and '}' in one bit. */
     uint64_t opening = positions_of(block, '{', '{' ^ '[');
@@ -99,7 +114,7 @@ static bool walk_block(struct walk *walk, struct str text)
         }
     }
     walk->in_string = inside >> (BLOCK - 1);
-    walk->at += BLOCK;
+    walk->at += BLOCK + (escapes >> (BLOCK - 1));
     return false;
 }
 #endif
