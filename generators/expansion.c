@@ -17,6 +17,8 @@ struct group {
     /* Compiled on first use: a generator with no rows never shows its template's faults. */
     const struct blueprint *blueprint;
     const char *fault;
+
+    bool has_digest;
     struct digest digest;
 };
 
@@ -209,20 +211,26 @@ static struct digest digest_of_blueprint(const struct blueprint_source *source)
     return digest_of_json(all);
 }
 
-static void compile(struct expansion *expansion, struct group *group)
+static struct blueprint_source source_of(const struct expansion *expansion,
+                                         const struct group *group)
 {
     const json_t *override = json_at(group->entry.spec, "template");
-    struct blueprint_source source = {
+
+    return (struct blueprint_source){
         .set = expansion->source.set,
         .override = json_is_null(override) ? NULL : override,
         .dialect = &expansion->dialect,
         .schema = expansion->source.schema,
     };
+}
+
+static void compile(struct expansion *expansion, struct group *group)
+{
+    struct blueprint_source source = source_of(expansion, group);
     struct err err;
 
     if (blueprint_compile(&expansion->blueprints, &source, &group->blueprint, &err) < 0)
         group->fault = arena_copy(&expansion->arena, str_of(err.text)).ptr;
-    group->digest = digest_of_blueprint(&source);
 }
 
 static int compare_row_to_group(const void *row_index, const void *item)
@@ -253,17 +261,27 @@ static const struct group *compiled_group_of(struct expansion *expansion, size_t
     return group;
 }
 
-bool expansion_fingerprint(struct expansion *expansion, size_t index, struct digest *out)
+struct digest expansion_fingerprint(struct expansion *expansion, size_t index)
 {
-    const struct group *group = compiled_group_of(expansion, index);
+    struct group *group = group_of(expansion, index);
 
-    if (group->fault || (blueprint_traits(group->blueprint) & TMPL_IMPURE))
-        return false;
+    if (!group->has_digest) {
+        struct blueprint_source source = source_of(expansion, group);
+
+        group->digest = digest_of_blueprint(&source);
+        group->has_digest = true;
+    }
     buf_truncate(&expansion->identity, 0);
     buf_add(&expansion->identity, digest_str(&group->digest));
     value_write_identity(&expansion->identity, expansion->rows.items[index]);
-    *out = digest_of(buf_str(&expansion->identity));
-    return true;
+    return digest_of(buf_str(&expansion->identity));
+}
+
+bool expansion_is_repeatable(struct expansion *expansion, size_t index)
+{
+    const struct group *group = compiled_group_of(expansion, index);
+
+    return !group->fault && !(blueprint_traits(group->blueprint) & TMPL_IMPURE);
 }
 
 int expansion_render(struct expansion *expansion, size_t index, json_t **out, struct err *err)

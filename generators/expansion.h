@@ -30,9 +30,11 @@ struct value expansion_row(const struct expansion *expansion, size_t index);
 /* The kind of the top-level generator that gave the row, such as "matrix". */
 const char *expansion_generator_name(const struct expansion *expansion, size_t index);
 
-/* Sets a digest of all that this row's Application depends on: row, templates, variables and
- * schema. False if the templates read the clock or random numbers. */
-bool expansion_fingerprint(struct expansion *expansion, size_t index, struct digest *out);
+/* A digest of this row, its templates, the variables and the schema. It compiles nothing. */
+struct digest expansion_fingerprint(struct expansion *expansion, size_t index);
+/* Whether the row's Application depends on nothing but its fingerprint: false if the templates are
+ * faulty, or read the clock or random numbers. */
+bool expansion_is_repeatable(struct expansion *expansion, size_t index);
 
 /* As blueprint_render(). The error names the generator and the row. */
 int expansion_render(struct expansion *expansion, size_t index, json_t **out, struct err *err);

@@ -121,10 +121,8 @@ static struct desired *desired_create(const struct builder *builder, const json_
 
 static int add_row(struct builder *builder, size_t row, struct err *err)
 {
-    struct digest fingerprint = { 0 };
-    bool has_fingerprint = expansion_fingerprint(builder->expansion, row, &fingerprint);
-    struct desired *desired =
-        has_fingerprint ? map_get(&builder->reusable, digest_str(&fingerprint)) : NULL;
+    struct digest fingerprint = expansion_fingerprint(builder->expansion, row);
+    struct desired *desired = map_get(&builder->reusable, digest_str(&fingerprint));
     json_auto_t *application = NULL;
 
     if (desired) {
@@ -134,7 +132,7 @@ static int add_row(struct builder *builder, size_t row, struct err *err)
     if (expansion_render(builder->expansion, row, &application, err) < 0)
         return -1;
     desired = desired_create(builder, application);
-    desired->has_fingerprint = has_fingerprint;
+    desired->is_repeatable = expansion_is_repeatable(builder->expansion, row);
     desired->fingerprint = fingerprint;
     VECTOR_PUSH(builder->roster, desired);
     return 0;
@@ -173,7 +171,7 @@ static void offer_earlier(struct builder *builder, const struct roster *earlier)
     if (!earlier || !digest_equal(earlier->basis, builder->roster->basis))
         return;
     for (size_t i = 0; i < earlier->count; i++)
-        if (earlier->items[i]->has_fingerprint)
+        if (earlier->items[i]->is_repeatable)
             map_put(&builder->reusable, digest_str(&earlier->items[i]->fingerprint),
                     earlier->items[i]);
 }

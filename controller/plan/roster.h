@@ -6,7 +6,7 @@
 
 struct desired {
     atomic_uint holders;
-    bool has_fingerprint;
+    bool is_repeatable;        /* a row with this fingerprint would give it again */
     bool prunes;               /* a rollout's sync is to prune */
     int step;                  /* of the rollout, from 0; or NO_STEP */
     struct digest fingerprint; /* of what it was rendered from */

@@ -16,13 +16,11 @@ static bool needs_network(const struct input_kind *kind, const json_t *request U
 static void check_row(struct expansion *expansion, size_t index)
 {
     json_auto_t *application = NULL;
-    struct digest before, after;
+    struct digest before = expansion_fingerprint(expansion, index);
     struct err err;
 
-    bool is_pure = expansion_fingerprint(expansion, index, &before);
     expansion_render(expansion, index, &application, &err);
-    if (is_pure &&
-        !(expansion_fingerprint(expansion, index, &after) && digest_equal(before, after)))
+    if (!digest_equal(before, expansion_fingerprint(expansion, index)))
         abort();
 }
 

@@ -70,17 +70,18 @@ static void trial_close(struct trial *trial)
 }
 #define autotrial CLEANUP(trial_close) struct trial
 
-/* Of the last row; empty if it has none. */
+/* Of the last row; empty if that is not repeatable. */
 static struct digest_hex fingerprint(const char *objects, const char *metadata, const char *spec)
 {
     autotrial trial = { 0 };
-    struct digest digest;
     struct err err;
 
     assert_succeeds(trial_run(&trial, objects, make_set(metadata, spec), &err));
-    if (!expansion_fingerprint(trial.expansion, expansion_count(trial.expansion) - 1, &digest))
+
+    size_t last = expansion_count(trial.expansion) - 1;
+    if (!expansion_is_repeatable(trial.expansion, last))
         return (struct digest_hex){ "" };
-    return digest_hex(digest);
+    return digest_hex(expansion_fingerprint(trial.expansion, last));
 }
 
 TEST(a_fingerprint_follows_all_that_an_application_depends_on)
@@ -115,7 +116,7 @@ TEST(a_fingerprint_follows_all_that_an_application_depends_on)
     assert_string_equal(same.text, all[0].text);
 }
 
-TEST(a_template_that_is_impure_or_faulty_has_no_fingerprint)
+TEST(a_template_that_is_impure_or_faulty_is_not_repeatable)
 {
     struct digest_hex impure =
         fingerprint("[]", "", ROW "goTemplate: true, template: {metadata: {name: '{{ now }}'}}");
@@ -207,7 +208,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_fingerprint_follows_all_that_an_application_depends_on),
-        cmocka_unit_test(a_template_that_is_impure_or_faulty_has_no_fingerprint),
+        cmocka_unit_test(a_template_that_is_impure_or_faulty_is_not_repeatable),
         cmocka_unit_test(a_waiting_pass_finds_all_that_it_wants_at_once),
         cmocka_unit_test(the_rows_of_a_matrix_share_nested_maps),
         cmocka_unit_test(a_cancelled_pass_fails),
