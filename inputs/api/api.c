@@ -10,7 +10,7 @@ struct poll {
     struct pager *pager;
     json_t *delivered;
     uint64_t delivered_at;
-    json_t *doubted; /* in this fetch: the latest answer that had lost an item */
+    json_t *doubted; /* in this fetch: the latest answer that was not believed */
     unsigned reads;
 };
 
@@ -27,19 +27,28 @@ static bool has_lost_item(const struct layout *layout, const json_t *before, con
 }
 
 /* When an item is removed between the requests for two pages, another slips back across the
- * boundary and is never seen. So a loss is believed only once a further read loses nothing more. */
+ * boundary and is never seen. So a loss is believed only once a further read loses nothing more.
+ * The controller's first read has none before it to show a loss, and so always gets a second. */
+static bool is_believed(const struct input *input, const struct pager_result *result,
+                        const json_t *before)
+{
+    if (result->pages < 2)
+        return true;
+    if (!before)
+        return !inputs_options(input_owner(input))->watch;
+    return !has_lost_item(query_unpack(input_request(input)).layout, before, result->answer);
+}
+
 static void on_read(const struct pager_result *result, void *arg)
 {
     struct input *input = arg;
     struct poll *poll = input_state(input);
-    const struct layout *layout = query_unpack(input_request(input)).layout;
     json_auto_t *doubted = STEAL(poll->doubted);
     json_auto_t *answer = result->answer;
 
     if (!answer) {
         input_fail(input, &result->err, result->retry_after_ms);
-    } else if (result->pages < 2 ||
-               !has_lost_item(layout, doubted ? doubted : poll->delivered, answer)) {
+    } else if (is_believed(input, result, doubted ? doubted : poll->delivered)) {
         json_decref(poll->delivered);
         poll->delivered = json_incref(answer);
         poll->delivered_at = clock_ms();

@@ -151,12 +151,18 @@ def test_a_failure_deletes_nothing(ns, github, controller, previews):
     assert not [write for write in controller.writes("applications") if write.verb == "delete"]
 
 
-def test_an_item_that_slips_between_two_pages_is_not_lost(ns, github, controller, previews):
+@pytest.mark.parametrize("restarts", [False, True])
+def test_an_item_that_slips_between_two_pages_is_not_lost(ns, github, controller, previews,
+                                                          start_controller, restarts):
     def close_one_after_the_first_page(*_):
         github.tamper = None
         github.repos[0].pulls[0].open = False
 
     github.tamper = close_one_after_the_first_page
+    if restarts:
+        controller.stop()
+        start_controller()
+        wait.until(lambda: github.tamper is None, "the first page")
     refresh(ns, "previews")
     assert ns.wait_for_apps("pr-101")["pr-101"]["metadata"]["uid"] == (
         previews["pr-101"]["metadata"]["uid"])
