@@ -17,6 +17,7 @@ from harness import paths
 
 FULL_CLUSTERS = 200
 QUICK_CLUSTERS = 20
+CREATE_ROUNDS = 3
 ON_FULL_FLEET = ["start", *measures.STEPS, "scale"]
 
 
@@ -64,8 +65,7 @@ def new_server():
             server.stop()
 
 
-def run_shape(server, shape, options):
-    """Yields a contestant and some of its figures, after each experiment."""
+def run_on_fleet(server, shape, options):
     chosen = options.measures
     if set(chosen) & set(ON_FULL_FLEET):
         fleet = Fleet(server, shape, options.clusters).populate()
@@ -77,25 +77,44 @@ def run_shape(server, shape, options):
         tenth = Fleet(server, shape, options.clusters // 10).populate()
         for figures in measures.take_turn("appsetd", tenth, [], 0):
             yield "tenth", figures
-    if "create" in chosen:
-        yield "bare", measures.create_barely(Fleet(server, shape, options.clusters))
-        for name in options.contestants:
-            yield name, measures.create(name, Fleet(server, shape, options.clusters))
     if "poll" in chosen and shape == options.shapes[0]:
         for name in options.contestants:
             yield name, measures.poll(name, server)
+
+
+def run_creates(shape, options):
+    """Each has a new server, since one slows as it fills. A rate swings with the server's garbage
+    collection, so the two that are compared take turns, and give medians."""
+    def create(name):
+        with new_server() as server:
+            fleet = Fleet(server, shape, options.clusters)
+            return measures.create_barely(fleet) if name == "bare" else measures.create(name, fleet)
+
+    if "appsetd" in options.contestants:
+        rounds = [(create("bare"), create("appsetd")) for _ in range(CREATE_ROUNDS)]
+        yield from zip(["bare", "appsetd"], map(measures.medians, zip(*rounds)))
+    for name in options.contestants:
+        if name != "appsetd":
+            yield name, create(name)
+
+
+def run_shape(shape, options):
+    """Yields a contestant and some of its figures, after each experiment."""
+    with new_server() as server:
+        yield from run_on_fleet(server, shape, options)
+    if "create" in options.measures:
+        yield from run_creates(shape, options)
 
 
 def run(options):
     """Saves the results after each experiment, so that a run which is cut short leaves some."""
     results = {"clusters": options.clusters, "cores": os.cpu_count(), "figures": {}}
     for shape in options.shapes:
-        with new_server() as server:
-            for name, figures in run_shape(server, shape, options):
-                figures = {key: round(value, 4) for key, value in figures.items()}
-                print(time.strftime("%X"), shape, name, figures, file=sys.stderr, flush=True)
-                results["figures"].setdefault(shape, {}).setdefault(name, {}).update(figures)
-                (options.output / "results.json").write_text(json.dumps(results, indent=2) + "\n")
+        for name, figures in run_shape(shape, options):
+            figures = {key: round(value, 4) for key, value in figures.items()}
+            print(time.strftime("%X"), shape, name, figures, file=sys.stderr, flush=True)
+            results["figures"].setdefault(shape, {}).setdefault(name, {}).update(figures)
+            (options.output / "results.json").write_text(json.dumps(results, indent=2) + "\n")
     return results
 
 

@@ -151,6 +151,13 @@ def create_barely(fleet):
     return {"create_rate": fleet.size / (seconds + time.time() - started)}
 
 
+def medians(creations):
+    rates = [figures["create_rate"] for figures in creations]
+    return {"create_rate_least": min(rates), "create_rate_most": max(rates),
+            **{key: statistics.median(figures[key] for figures in creations)
+               for key in creations[0]}}
+
+
 def poll(name, server):
     """Has a contestant poll GitHub's stand-in for pull requests that do not change."""
     namespace, github = Namespace(server).install_argocd(), GitHub(*samples.repos())
