@@ -2,6 +2,7 @@
 
 #include "controller/batch.h"
 #include "controller/events.h"
+#include "controller/pass.h"
 #include "controller/request.h"
 #include "controller/sets.h"
 #include "support/clock.h"
@@ -130,6 +131,22 @@ static bool confirm(struct set *set)
     return false;
 }
 
+/* With a broken watch, the roster may lack only what appsetd has not heard of. True if so. */
+static bool waits_for_watch(struct set *set)
+{
+    const char *doubt = pass_doubt(set);
+
+    if (!doubt)
+        return false;
+    free(set->write_failure);
+    set->write_failure = xformat("nothing is deleted until this passes: %s", doubt);
+    set->write_failure_reason = "DeleteApplicationError";
+    set->is_settled = true;
+    set->retry_at = clock_ms() + SECOND_MS;
+    set_wake_at(set, set->retry_at);
+    return true;
+}
+
 /* Takes the next step towards the plan's deletions. False if it has none that may happen. */
 static bool start_deleting(struct set *set, struct plan *plan)
 {
@@ -138,7 +155,7 @@ static bool start_deleting(struct set *set, struct plan *plan)
     if (cleared->count + plan->budget.allowed.count == 0 || plan->unwritable.count)
         return false;
     /* The pass or the reading that is due asks for the next plan. */
-    if (!set_view_is_current(set) || !confirm(set))
+    if (!set_view_is_current(set) || waits_for_watch(set) || !confirm(set))
         return true;
     if (plan->budget.record) {
         set->needs_plan = true;

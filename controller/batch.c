@@ -2,6 +2,7 @@
 
 #include "controller/compose.h"
 #include "controller/events.h"
+#include "controller/pace.h"
 #include "support/backoff.h"
 #include "support/clock.h"
 #include "support/log.h"
@@ -46,6 +47,7 @@ struct write {
     struct message message;
     struct blob *uid; /* of the Application that the message is for; NULL for a create */
     struct kube_call *call;
+    uint64_t sent_at;
     int repeats; /* after a conflict, or a finalizer's removal */
 };
 
@@ -57,6 +59,7 @@ struct batch {
     bool is_stopped;
     struct waiter waiter;
     struct map in_flight; /* of struct write, by key */
+    struct pace pace;
     struct faults failures;
     struct tally tallies[COUNT(verbs)];
 };
@@ -130,6 +133,7 @@ static void send_request(struct write *write, const char *method, const json_t *
         json_write(&text, body);
 
     struct kube_request request = { .method = method, .path = path.data, .body = buf_str(&text) };
+    write->sent_at = clock_ms();
     write->call = kube_send(write->set->controller->kube, &request, on_done, write);
 }
 
@@ -170,6 +174,7 @@ static void end(struct write *write)
     map_remove(&set->batch->in_flight, str_of(write->key));
     write_free(write);
     slots_release(set->controller->slots);
+    batch_resume(set);
     if (set->batch->in_flight.count == 0 && batch_remaining(set) == 0)
         set_wake(set);
 }
@@ -246,6 +251,7 @@ static void on_reply(const struct kube_reply *reply, void *arg)
 
         note_failure(write, message);
     } else {
+        pace_note_reply(&write->set->batch->pace, clock_ms() - write->sent_at);
         take_success(write, reply->body);
     }
 
@@ -288,6 +294,7 @@ static struct target *open_batch(struct set *set, enum purpose purpose, size_t c
     *set->batch = (struct batch){ .purpose = purpose,
                                   .targets = xcalloc(count, sizeof(struct target)),
                                   .count = count,
+                                  .pace = pace_start(slots_count(set->controller->slots)),
                                   .waiter = { .fn = on_slot, .arg = set } };
     batch_resume(set);
     return set->batch->targets;
@@ -330,13 +337,13 @@ void batch_stop(struct set *set)
     if (!set->batch)
         return;
     set->batch->is_stopped = true;
-    slots_withdraw(set->controller->slots, &set->batch->waiter);
+    slots_withdraw(&set->batch->waiter);
     set_wake(set);
 }
 
 void batch_resume(struct set *set)
 {
-    if (batch_remaining(set))
+    if (batch_remaining(set) && set->batch->in_flight.count < set->batch->pace.allowed)
         slots_ask(set->controller->slots, &set->batch->waiter);
 }
 
@@ -384,7 +391,7 @@ void batch_abandon(struct set *set)
 
     if (!batch)
         return;
-    slots_withdraw(set->controller->slots, &batch->waiter);
+    slots_withdraw(&batch->waiter);
     map_foreach(&batch->in_flight, write) {
         kube_cancel(write->call);
         write_free(write);

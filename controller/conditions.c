@@ -76,7 +76,7 @@ static struct fault first_fault(const struct set *set)
         { set->write_failure_reason, set->write_failure, true },
         { set_write_error_reason(set), set->found.unwritable, true },
         { "RenderTemplateParamsError", row_failures, false },
-        { set->refresh_seen ? "RefreshApplicationError" : set_write_error_reason(set),
+        { set->record.refresh ? "RefreshApplicationError" : set_write_error_reason(set),
           set->metadata_failure, true },
         { "ApplicationValidationError", set->found.invalid, true },
     };

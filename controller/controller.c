@@ -172,7 +172,7 @@ static struct watch *open_watch(struct controller *controller, const char *resou
 {
     autofree char *path = scope_path(controller->scope, resource);
 
-    return watch_open(controller->kube, path, fn, controller);
+    return watch_open(controller->kube, path, WATCH_BUSY, fn, controller);
 }
 
 static int start(struct runtime *runtime, const struct inputs_options *inputs, struct err *err)

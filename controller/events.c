@@ -12,7 +12,7 @@ struct event {
     struct buf body;
 };
 
-/* One is sent at a time, which leaves the other slots to Applications. */
+/* One is sent at a time, and patiently, which leaves the other slots to Applications. */
 struct events {
     struct controller *controller;
     STAILQ_HEAD(queue, event) queue;
@@ -66,8 +66,8 @@ struct events *events_open(struct controller *controller)
 {
     struct events *events = xmalloc(sizeof(*events));
 
-    *events =
-        (struct events){ .controller = controller, .waiter = { .fn = on_slot, .arg = events } };
+    *events = (struct events){ .controller = controller,
+                               .waiter = { .fn = on_slot, .arg = events, .is_patient = true } };
     STAILQ_INIT(&events->queue);
     return events;
 }
@@ -77,7 +77,7 @@ void events_close(struct events *events)
     if (!events)
         return;
     kube_cancel(events->call);
-    slots_withdraw(events->controller->slots, &events->waiter);
+    slots_withdraw(&events->waiter);
     while (events->count)
         drop_first(events);
     free(events);

@@ -6,6 +6,7 @@ sources += files(
     'conditions.c',
     'controller.c',
     'events.c',
+    'pace.c',
     'pass.c',
     'plan/blob.c',
     'plan/budget.c',

@@ -121,6 +121,7 @@ static void finish(struct pass *pass)
 
     take_outcome(set, pass);
     shed(pass);
+    reading_drop_unasked(pass->reading);
     pass_free(set->last_pass);
     set->last_pass = STEAL(set->pass);
     set->passed_at = clock_ms();
@@ -182,6 +183,8 @@ static void start(struct set *set)
     pass->set = set;
     pass->started_at = clock_ms();
     pass->reading = reading_open(controller->inputs, &terms);
+    if (set->last_pass)
+        reading_inherit(pass->reading, set->last_pass->reading);
     pass->schema = json_share(controller->site->schema);
     pass->earlier = set->roster ? roster_hold(set->roster) : NULL;
     pass->err = xmalloc(sizeof(*pass->err));
@@ -247,4 +250,9 @@ const struct reading *pass_reading(const struct set *set)
     bool is_current = set->has_outcome && set->last_pass && !set->pass && !set->needs_pass;
 
     return is_current && !set->failure ? set->last_pass->reading : NULL;
+}
+
+const char *pass_doubt(const struct set *set)
+{
+    return set->last_pass ? reading_doubt(set->last_pass->reading) : NULL;
 }

@@ -12,3 +12,6 @@ void pass_abandon(struct set *set);
 
 /* What the set's present definition read; NULL while that is not known. */
 const struct reading *pass_reading(const struct set *set);
+
+/* As reading_doubt(), for what the set's roster was made from. */
+const char *pass_doubt(const struct set *set);

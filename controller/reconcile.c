@@ -99,15 +99,16 @@ static bool prepare(struct set *set)
 }
 
 /* A failure is shown before the next try, which could otherwise put it off for ever. True if the
- * status is now being stored. */
+ * status comes first. */
 static bool show_failure(struct set *set)
 {
-    bool has_failure = set->write_failure || set->metadata_failure;
     uint64_t due = MAX(set->status_due_at, MAX(set->status_not_before, set->request_not_before));
 
-    if (!has_failure || !set->has_outcome || set->batch || !set->status_due_at || clock_ms() < due)
+    if (!set_has_failed_write(set) || !set->has_outcome || set->batch || !set->status_due_at ||
+        clock_ms() < due)
         return false;
-    request_store_status(set);
+    if (request_is_possible(set))
+        request_store_status(set);
     return true;
 }
 
@@ -124,14 +125,14 @@ static void store_status(struct set *set, uint64_t due)
 /* What follows once the Applications are as right as they can be made. */
 static void conclude(struct set *set)
 {
-    bool is_refreshed = set->refresh_seen && !set->needs_pass && !set->pass;
+    bool is_refreshed = set->record.refresh && !set->needs_pass && !set->pass;
 
     if (set->controller->options->dry_run)
         return;
     if (is_refreshed && request_is_possible(set)) {
         request_annotate(set, REFRESH_ANNOTATION, NULL);
         set_ask_status(set, 0);
-    } else if (set->status_due_at) {
+    } else if (set->status_due_at && !set->request) {
         store_status(set, set->status_due_at);
     }
 }
@@ -162,7 +163,7 @@ static void work(struct set *set)
         apply_advance(set);
     if (set_awaits_status(set))
         set_wake(set);
-    else if (set->is_settled && !set->batch && !set->request)
+    else if (set->is_settled && !set->batch && !request_holds_up_work(set))
         conclude(set);
 }
 
@@ -192,6 +193,6 @@ void reconcile(struct set *set)
     }
     set->hidden_checked_at = 0;
     pass_advance(set);
-    if (!set->request && restore_once(set) && !show_failure(set) && prepare(set))
+    if (!request_holds_up_work(set) && restore_once(set) && !show_failure(set) && prepare(set))
         work(set);
 }

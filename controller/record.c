@@ -8,8 +8,8 @@
 static bool only_guards(struct str annotation)
 {
     static const char *const guards[] = {
-        REFRESH_ANNOTATION,           SUSPEND_ANNOTATION,          MAX_DELETIONS_ANNOTATION,
-        APPROVE_DELETIONS_ANNOTATION, RECENT_DELETIONS_ANNOTATION, ADDITIONS_ANNOTATION,
+        SUSPEND_ANNOTATION,          MAX_DELETIONS_ANNOTATION, APPROVE_DELETIONS_ANNOTATION,
+        RECENT_DELETIONS_ANNOTATION, ADDITIONS_ANNOTATION,
     };
 
     for (size_t i = 0; i < COUNT(guards); i++)
@@ -34,7 +34,7 @@ static unsigned update_annotations(struct record *record, const struct envelope 
         record->has_annotations = true;
         if (str_is(key, LAST_APPLIED_ANNOTATION))
             buf_add(&applied, value);
-        if (!str_has_prefix(key, STR("appsetd/")) && !str_is(key, REFRESH_ANNOTATION))
+        if (!str_has_prefix(key, STR("appsetd/")))
             continue;
         buf_format(&steering, "%c\"%.*s\":%.*s", steering.len ? ',' : '{', STR_ARG(key),
                    STR_ARG(value));
@@ -62,7 +62,10 @@ unsigned record_update(struct record *record, const struct envelope *envelope)
     unsigned changes = update_annotations(record, envelope);
     bool terminating = str_has_prefix(envelope->deleted, STR("\""));
     struct digest status = digest_of(envelope->status);
+    struct str refresh = json_scan_at(envelope->annotations, REFRESH_ANNOTATION);
 
+    if (blob_update(&record->refresh, refresh) && refresh.len)
+        changes |= RECORD_REFRESH;
     if (blob_update(&record->finalizers, envelope->finalizers) ||
         terminating != record->terminating)
         changes |= RECORD_METADATA;
@@ -83,6 +86,7 @@ void record_free(struct record *record)
     blob_drop(record->uid);
     blob_drop(record->spec);
     blob_drop(record->annotations);
+    blob_drop(record->refresh);
     blob_drop(record->finalizers);
     blob_drop(record->labels);
     blob_drop(record->conditions);

@@ -12,7 +12,8 @@ struct record {
 
     /* JSON text. */
     struct blob *spec;
-    struct blob *annotations; /* only those that steer the controller */
+    struct blob *annotations; /* only appsetd's own */
+    struct blob *refresh;     /* the value of the refresh annotation, or NULL */
     struct blob *finalizers;
     struct blob *labels;
     struct blob *conditions;
@@ -23,13 +24,18 @@ struct record {
     struct digest status;
 };
 
-enum record_change { RECORD_DEFINITION = 1, RECORD_METADATA = 2, RECORD_STATUS = 4 };
+enum record_change {
+    RECORD_DEFINITION = 1,
+    RECORD_METADATA = 2,
+    RECORD_STATUS = 4,
+    RECORD_REFRESH = 8, /* the refresh annotation has a new value */
+};
 
 /* Returns a union of enum record_change. */
 unsigned record_update(struct record *record, const struct envelope *envelope);
 void record_free(struct record *record);
 
-/* The JSON text of a steering annotation's value, or an empty str. */
+/* The JSON text of the value of one of `annotations`, or an empty str. */
 struct str record_annotation(const struct record *record, const char *name);
 bool record_has_finalizer(const struct record *record, const char *name);
 

@@ -26,9 +26,16 @@ struct request {
 
 bool request_is_possible(struct set *set)
 {
-    if (!set->request && clock_ms() < set->request_not_before)
+    if (set->request)
+        slots_hurry(set->controller->slots, &set->request->waiter);
+    else if (clock_ms() < set->request_not_before)
         set_wake_at(set, set->request_not_before);
     return !set->request && clock_ms() >= set->request_not_before;
+}
+
+bool request_holds_up_work(const struct set *set)
+{
+    return set->request && !set->request->waiter.is_patient;
 }
 
 void request_abandon(struct set *set)
@@ -37,7 +44,7 @@ void request_abandon(struct set *set)
 
     if (!request)
         return;
-    slots_withdraw(set->controller->slots, &request->waiter);
+    slots_withdraw(&request->waiter);
     if (request->call) {
         kube_cancel(request->call);
         slots_release(set->controller->slots);
@@ -215,8 +222,13 @@ static bool on_slot(void *arg)
 
 static struct request *open_request(struct set *set, enum request_kind kind)
 {
+    bool is_routine =
+        kind == REQUEST_STATUS && !set_awaits_status(set) && !set_has_failed_write(set);
+
     set->request = xmalloc(sizeof(*set->request));
-    *set->request = (struct request){ .kind = kind, .waiter = { .fn = on_slot, .arg = set } };
+    *set->request =
+        (struct request){ .kind = kind,
+                          .waiter = { .fn = on_slot, .arg = set, .is_patient = is_routine } };
     slots_ask(set->controller->slots, &set->request->waiter);
     return set->request;
 }

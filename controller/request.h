@@ -5,8 +5,11 @@
 #pragma once
 #include "controller/set.h"
 
-/* Whether one may be started. If it is too soon, the set is woken when it no longer is. */
+/* Whether one may be started. If not, the set is woken when one may. */
 bool request_is_possible(struct set *set);
+/* Whether there is one that the set's other work must wait for. That is any but a routine write of
+ * the status, which gives way to Applications and may take the server seconds. */
+bool request_holds_up_work(const struct set *set);
 
 /* Reads the set, which settles the doubts that it has now. */
 void request_confirm(struct set *set);

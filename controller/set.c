@@ -2,7 +2,6 @@
 
 #include "controller/batch.h"
 #include "controller/pass.h"
-#include "controller/plan/annotations.h"
 #include "controller/reconcile.h"
 #include "controller/request.h"
 #include "controller/set_metrics.h"
@@ -66,8 +65,8 @@ void set_destroy(struct set *set)
     roster_drop(set->roster);
     plan_summary_free(&set->found);
     hold_memory_free(&set->hold);
-    blob_drop(set->refresh_seen);
     blob_drop(set->stored_progress);
+    blob_drop(set->awaited);
     free(set->rules_fault);
     free(set->failure);
     free(set->write_failure);
@@ -162,7 +161,6 @@ static void judge_additions(struct set *set)
 void set_update(struct set *set, const struct envelope *envelope)
 {
     unsigned changes = record_update(&set->record, envelope);
-    struct str refresh = record_annotation(&set->record, REFRESH_ANNOTATION);
 
     if (!set->is_restored)
         blob_update(&set->stored_progress, json_scan_at(envelope->status, "applicationStatus"));
@@ -182,7 +180,7 @@ void set_update(struct set *set, const struct envelope *envelope)
         set->is_settled = false;
         set_ask_plan(set);
     }
-    if (blob_update(&set->refresh_seen, refresh) && refresh.len)
+    if (changes & RECORD_REFRESH)
         set_ask_pass(set, true);
     /* Somebody else wrote it. Unhurried, in case that is another controller that will again. */
     if (changes & RECORD_STATUS && !digest_equal(set->record.status, set->status_stored))

@@ -45,10 +45,7 @@ struct set {
     uint64_t not_before; /* as in struct reading_terms */
     uint64_t passed_at;
     struct digest warnings; /* those last logged */
-
-    /* The refresh annotation's value that a pass was begun for. */
-    struct blob *refresh_seen;
-    bool tells_leader; /* a standby has taken a webhook for this set */
+    bool tells_leader;      /* a standby has taken a webhook for this set */
 
     /* Applying (reconcile.c, batch.c). */
     bool needs_plan;
@@ -65,6 +62,7 @@ struct set {
     struct hold_memory hold;
     bool is_contested; /* it wants a name that is not its own, or another wants one that is */
     struct digest dry_run_logged;
+    struct blob *awaited; /* the key of the Application that a reverse deletion last waited for */
 
     /* Watches lag, so the set is read afresh before it deletes or adopts, unless that was done
      * since the last pass or change of owners. Each of those is a doubt. */
@@ -121,6 +119,11 @@ static inline bool set_is_confirmed(const struct set *set)
 static inline bool set_awaits_status(const struct set *set)
 {
     return set->status_granted != set->status_demanded;
+}
+
+static inline bool set_has_failed_write(const struct set *set)
+{
+    return set->write_failure || set->metadata_failure;
 }
 
 /* False while a pass or a reading of the site is due because of a change. */

@@ -92,7 +92,7 @@ void sets_on_event(enum watch_event event, struct str text, void *arg)
     } else if (event == WATCH_LIST_ENDED) {
         remove_sets(controller, false);
         controller->sets_synced = true;
-    } else if (event != WATCH_FAILED) {
+    } else if (watch_event_has_object(event)) {
         on_object(controller, event, text);
     }
 }

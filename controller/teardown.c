@@ -36,22 +36,29 @@ static struct live *next_in_reverse(const struct set *set, struct live *const *l
 
 static void wait_for(struct set *set, const struct live *live)
 {
-    autofree char *message =
-        xformat("the deletion of the set waits for the Application \"%s\" to go", live->name);
-
-    if (set->found.rollout_waits && strcmp(set->found.rollout_waits, message) == 0)
+    if (!request_is_possible(set))
         return;
-    if (request_is_possible(set)) {
-        free(set->found.rollout_waits);
-        set->found.rollout_waits = STEAL(message);
-        request_store_status(set);
-    }
+    blob_update(&set->awaited, str_of(live->key));
+    free(set->found.rollout_waits);
+    set->found.rollout_waits =
+        xformat("the deletion of the set waits for the Application \"%s\" to go", live->name);
+    request_store_status(set);
+}
+
+/* Every change of health wakes the set, and finding the next Application means reading them all. */
+static bool still_waits(const struct set *set)
+{
+    const struct live *live =
+        set->awaited ? store_get(&set->controller->store, set->awaited->text) : NULL;
+
+    return live && live->terminating && live_belongs_to(live, set->key);
 }
 
 void teardown_advance(struct set *set)
 {
     const struct rules *rules = &set->rules;
-    bool orphans = record_has_finalizer(&set->record, "orphan");
+    bool in_reverse =
+        rules->strategy.deletes_in_reverse && !record_has_finalizer(&set->record, "orphan");
 
     pass_abandon(set);
     set->is_settled = false;
@@ -62,11 +69,12 @@ void teardown_advance(struct set *set)
             request_store_status(set);
         return;
     }
+    if (in_reverse && rules->policy->deletes && still_waits(set))
+        return;
 
     size_t count = store_family(&set->controller->store, set->key)->count;
     autofree struct live **lives = store_family_sorted(&set->controller->store, set->key);
-    struct live *next =
-        rules->strategy.deletes_in_reverse && !orphans ? next_in_reverse(set, lives) : NULL;
+    struct live *next = in_reverse ? next_in_reverse(set, lives) : NULL;
 
     if (count && !rules->policy->deletes) {
         batch_release(set, lives, count);

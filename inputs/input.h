@@ -22,6 +22,7 @@ struct input {
     void *state;
 
     struct result result;
+    char *doubt;             /* from input_doubt() */
     unsigned failures;       /* in a row */
     uint64_t quiet_until;    /* the source's own Retry-After */
     uint64_t fetching_since; /* 0 if no fetch runs */

@@ -35,6 +35,8 @@ void input_set_state(struct input *input, void *state);
 void input_deliver(struct input *input, json_t *result);
 /* No reading starts another fetch within `retry_after_ms`. */
 void input_fail(struct input *input, const struct err *err, uint64_t retry_after_ms);
+/* Says why a watched input's result may be out of date, or with NULL that it no longer is. */
+void input_doubt(struct input *input, const char *reason);
 
 /* State that all inputs of a kind share: made on first use, closed after the last input. */
 struct inputs_service {

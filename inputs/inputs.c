@@ -180,6 +180,12 @@ void input_fail(struct input *input, const struct err *err, uint64_t retry_after
                                     .retry_at = now + MAX(backoff, retry_after_ms) });
 }
 
+void input_doubt(struct input *input, const char *reason)
+{
+    free(input->doubt);
+    input->doubt = reason ? xstrdup(reason) : NULL;
+}
+
 static struct str hold_key(const struct hold *hold)
 {
     return (struct str){ (const char *)&hold->self, sizeof(void *) };
@@ -216,6 +222,7 @@ void hold_drop(struct hold *hold)
         input->kind->release(input);
     set_fetching(input, false);
     result_free(&input->result);
+    free(input->doubt);
     json_decref(input->request);
     map_free(&input->holds);
     free(input);

@@ -148,6 +148,15 @@ static bool update_table(json_t *table, struct str text, json_t *entry)
     return changed;
 }
 
+static void doubt(struct source *source, const char *reason)
+{
+    autofree char *message = xformat("watching %s in namespace \"%s\": %s",
+                                     asked(source, "resource"), asked(source, "namespace"), reason);
+
+    input_doubt(source->input, message);
+    log_warning("%s", message);
+}
+
 /* Once a list has been whole it stands, as in any informer, while the watch tries again. */
 static void note_failure(struct source *source, struct str reason)
 {
@@ -155,8 +164,7 @@ static void note_failure(struct source *source, struct str reason)
 
     err_write(&err, "%.*s", STR_ARG(reason));
     if (source->watch && source->from_cluster)
-        log_warning("watching %s in namespace \"%s\": %s", asked(source, "resource"),
-                    asked(source, "namespace"), err.text);
+        doubt(source, err.text);
     else
         fail(source, &err);
 }
@@ -169,6 +177,9 @@ static void on_event(enum watch_event event, struct str text, void *arg)
     case WATCH_LIST_STARTED:
         json_decref(source->listing);
         source->listing = json_object();
+        if (source->watch && source->from_cluster)
+            input_doubt(source->input,
+                        "a watch has expired, and its objects are being listed again");
         break;
     case WATCH_LISTED:
         update_table(source->listing, text, make_entry(source, text));
@@ -186,6 +197,9 @@ static void on_event(enum watch_event event, struct str text, void *arg)
         break;
     case WATCH_FAILED:
         note_failure(source, text);
+        break;
+    case WATCH_FOLLOWING:
+        input_doubt(source->input, NULL);
         break;
     }
 }
@@ -266,7 +280,7 @@ static void fetch(struct input *input, bool follow)
     else if (!options->kube || (asked_name(source) && json_object_size(source->from_files) > 0))
         deliver(source);
     else if (follow)
-        source->watch = watch_open(options->kube, buf_text(&path), on_event, source);
+        source->watch = watch_open(options->kube, buf_text(&path), WATCH_QUIET, on_event, source);
     else
         source->list = kube_list_start(options->kube, buf_text(&path), on_list_event, source);
 }

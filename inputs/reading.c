@@ -19,6 +19,7 @@ struct entry {
     const struct input_kind *kind;
     json_t *request;
     struct result result; /* set once */
+    bool is_asked;        /* false only for one that was inherited */
 };
 
 struct reading {
@@ -154,6 +155,28 @@ static struct digest key_of(const struct input_kind *kind, const json_t *request
     return digest_of((struct str){ (const char *)&identity, sizeof(identity) });
 }
 
+static struct entry *add_entry(struct reading *reading, struct digest key,
+                               const struct input_kind *kind, const json_t *request)
+{
+    struct entry *entry = xmalloc(sizeof(*entry));
+
+    *entry = (struct entry){ .hold.on_result = on_result,
+                             .reading = reading,
+                             .key = key,
+                             .kind = kind,
+                             .request = json_share(request) };
+    map_put(&reading->entries, digest_str(&entry->key), entry);
+    return entry;
+}
+
+static void entry_free(struct entry *entry)
+{
+    hold_drop(&entry->hold);
+    result_free(&entry->result);
+    json_decref(entry->request);
+    free(entry);
+}
+
 int reading_get(struct reading *reading, const struct input_kind *kind, const json_t *request,
                 const json_t **out, struct err *err)
 {
@@ -161,15 +184,10 @@ int reading_get(struct reading *reading, const struct input_kind *kind, const js
     struct entry *entry = map_get(&reading->entries, digest_str(&key));
 
     if (!entry) {
-        entry = xmalloc(sizeof(*entry));
-        *entry = (struct entry){ .hold.on_result = on_result,
-                                 .reading = reading,
-                                 .key = key,
-                                 .kind = kind,
-                                 .request = json_share(request) };
-        map_put(&reading->entries, digest_str(&entry->key), entry);
+        entry = add_entry(reading, key, kind, request);
         VECTOR_PUSH(&reading->wanted, entry);
     }
+    entry->is_asked = true;
     if (entry->result.failure)
         return err_set(err, "%s", entry->result.failure);
     if (!entry->result.value)
@@ -204,16 +222,33 @@ void reading_close(struct reading *reading)
 
     if (!reading)
         return;
-    map_foreach(&reading->entries, entry) {
-        hold_drop(&entry->hold);
-        result_free(&entry->result);
-        json_decref(entry->request);
-        free(entry);
-    }
+    map_foreach(&reading->entries, entry)
+        entry_free(entry);
     timer_close(reading->timer);
     map_free(&reading->entries);
     free(reading->wanted.items);
     free(reading);
+}
+
+void reading_inherit(struct reading *reading, const struct reading *earlier)
+{
+    const struct entry *old;
+
+    map_foreach(&earlier->entries, old) {
+        if (old->kind->life == INPUT_WATCHED && old->hold.input &&
+            result_exists(&old->hold.input->result))
+            settle(reading, add_entry(reading, old->key, old->kind, old->request));
+    }
+}
+
+void reading_drop_unasked(struct reading *reading)
+{
+    autofree struct entry **entries = map_values(&reading->entries);
+
+    for (struct entry **entry = entries; *entry; entry++) {
+        if (!(*entry)->is_asked)
+            entry_free(map_remove(&reading->entries, digest_str(&(*entry)->key)));
+    }
 }
 
 void reading_limit_age(struct reading *reading, uint64_t max_age_ms)
@@ -258,6 +293,17 @@ uint64_t reading_expiry(const struct reading *reading)
             earliest = MIN(earliest, result->asked_at + reading->max_age_ms);
     }
     return earliest == UINT64_MAX ? 0 : earliest;
+}
+
+const char *reading_doubt(const struct reading *reading)
+{
+    const struct entry *entry;
+
+    map_foreach(&reading->entries, entry) {
+        if (entry->hold.input && entry->hold.input->doubt)
+            return entry->hold.input->doubt;
+    }
+    return NULL;
 }
 
 bool reading_any(const struct reading *reading,

@@ -37,6 +37,12 @@ struct reading *reading_open(struct inputs *inputs, const struct reading_terms *
 /* Accepts NULL, and may be called from either callback. */
 void reading_close(struct reading *reading);
 
+/* Gives a new reading the watched inputs that `earlier` has, which spares its pass a run. Follow
+ * the pass with reading_drop_unasked(). */
+void reading_inherit(struct reading *reading, const struct reading *earlier);
+/* Lets go of what was inherited but not asked for. */
+void reading_drop_unasked(struct reading *reading);
+
 /* Polled results must also be younger than this. At first it is 0, which is any age. */
 void reading_limit_age(struct reading *reading, uint64_t max_age_ms);
 
@@ -48,6 +54,10 @@ void reading_fetch_now(struct reading *reading);
 /* When, by clock_ms(), a polled result held here grows too old or a failed one may be tried
  * again; 0 if never. */
 uint64_t reading_expiry(const struct reading *reading);
+
+/* Why something that it holds may be out of date without its knowing, or NULL. Borrowed until the
+ * loop next runs. */
+const char *reading_doubt(const struct reading *reading);
 
 /* Whether `test` holds for some request that the reading made. */
 bool reading_any(const struct reading *reading,

@@ -166,6 +166,7 @@ static void send_with(struct kube_call *call, const struct proof *proof)
     struct http_request request =
         endpoint_request(&call->kube->endpoint, proof, &call->request, &arena);
 
+    request.batch_ms = call->request.batch_ms;
     request.on_data = call->request.on_data ? on_data : NULL;
     call->proof_serial = proof->serial;
     call->http = http_send(call->kube->http, &request, on_reply, call);

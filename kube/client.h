@@ -16,7 +16,8 @@ struct kube_request {
     struct str body;
     uint64_t timeout_ms; /* 0 is the default */
     bool urgent;         /* passes the rate limit and the write guard: for watches and the Lease */
-    /* Gets the body of a 2xx reply piece by piece, in place of reply->body. May be NULL. */
+    uint64_t batch_ms;   /* as in struct http_request */
+    /* As http_data_fn. May be NULL. */
     void (*on_data)(struct str piece, void *arg);
 };
 

@@ -17,10 +17,12 @@
 #define LEAST_GRACE_MS (2 * SECOND_MS)
 /* A watch that ends sooner, having brought nothing, counts as a failure. */
 #define HEALTHY_MS (SECOND_MS / 2)
+#define BATCH_MS 100
 
 struct watch {
     struct kube *kube;
     char *path;
+    enum watch_traffic traffic;
     watch_fn *fn; /* NULL once closed; the timer then frees it */
     void *arg;
 
@@ -96,7 +98,9 @@ static void on_data(struct str piece, void *arg)
     struct watch *watch = arg;
     struct err err;
 
-    if (event_stream_feed(&watch->events, piece, &err) < 0)
+    if (piece.len == 0)
+        emit(watch, WATCH_FOLLOWING, piece);
+    else if (event_stream_feed(&watch->events, piece, &err) < 0)
         relist(watch, err.text);
 }
 
@@ -133,6 +137,7 @@ static void start_watching(struct watch *watch)
         .path = buf_text(&path),
         .timeout_ms = length_ms + MAX(length_ms / 6, LEAST_GRACE_MS),
         .urgent = true,
+        .batch_ms = watch->traffic == WATCH_BUSY ? BATCH_MS : 0,
         .on_data = on_data,
     };
     watch->events = (struct event_stream){ .on_event = on_event, .arg = watch };
@@ -177,12 +182,14 @@ static void on_timer(void *arg)
     }
 }
 
-struct watch *watch_open(struct kube *kube, const char *path, watch_fn *fn, void *arg)
+struct watch *watch_open(struct kube *kube, const char *path, enum watch_traffic traffic,
+                         watch_fn *fn, void *arg)
 {
     struct watch *watch = xcalloc(1, sizeof(*watch));
 
     watch->kube = kube;
     watch->path = xstrdup(path);
+    watch->traffic = traffic;
     watch->fn = fn;
     watch->arg = arg;
     watch->timer = timer_open(kube_loop(kube), on_timer, watch);

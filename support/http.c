@@ -18,10 +18,13 @@
 
 TAILQ_HEAD(call_list, http_call);
 
-/* The connections to one origin. libcurl goes on using an HTTP/2 connection that has silently
- * died, so after a time-out the pool is retired: it takes no new call, and closes when empty. */
+/* The connections to one origin. A call that goes alone has a pool to itself, as libcurl garbles
+ * replies if one pool speaks both HTTP/2 and forced HTTP/1.1 to a host. It also goes on using an
+ * HTTP/2 connection that has silently died, so after a time-out the pool is retired: it takes no
+ * new call, and closes when empty. */
 struct pool {
     char *origin;
+    bool alone;
     struct http_multi *multi;
     struct call_list calls;
     uint64_t heard_at;
@@ -36,6 +39,7 @@ struct http_call {
     struct call_list *list; /* the pool's, or the chores */
     TAILQ_ENTRY(http_call) link;
     uint64_t started_at;
+    uint64_t batch_ms;
 
     http_data_fn *on_data;
     http_done_fn *on_done; /* NULL once cancelled */
@@ -102,6 +106,16 @@ static void end_call(struct http_call *call)
     free(call);
 }
 
+static bool is_wanted(const struct http_call *call)
+{
+    return call->on_done && call->pool && !call->http->closing;
+}
+
+static bool is_streaming(const struct http_call *call)
+{
+    return call->on_data && is_wanted(call) && status_of(call) / 100 == 2;
+}
+
 static size_t on_header(char *data, size_t size UNUSED, size_t count, void *arg)
 {
     struct http_call *call = arg;
@@ -116,6 +130,8 @@ static size_t on_header(char *data, size_t size UNUSED, size_t count, void *arg)
         return 0;
     }
     buf_add(&call->headers, line);
+    if (str_trim(line).len == 0 && is_streaming(call))
+        call->on_data(STR(""), call->arg);
     return count;
 }
 
@@ -124,10 +140,12 @@ static size_t on_body(char *data, size_t size UNUSED, size_t count, void *arg)
     struct http_call *call = arg;
     struct str piece = { data, count };
 
-    if (!call->on_done || !call->pool || call->http->closing)
+    if (!is_wanted(call))
         return 0;
     call->pool->heard_at = clock_ms();
-    if (call->on_data && status_of(call) / 100 == 2) {
+    if (is_streaming(call)) {
+        http_multi_allow_rest(call->pool->multi,
+                              str_has_suffix(piece, STR("\n")) ? call->batch_ms : 0);
         call->on_data(piece, call->arg);
     } else if (call->body.len + count > MAX_BODY_BYTES) {
         note_failure(call, "the reply is larger than 64 MiB");
@@ -152,6 +170,20 @@ static void fail_streams(struct pool *pool)
     }
 }
 
+/* What has silenced one of an origin's pools has most likely silenced the others. */
+static void retire_pools(const struct http_call *timed_out)
+{
+    struct pool *pool;
+
+    for (pool = LIST_FIRST(&timed_out->http->pools); pool; pool = LIST_NEXT(pool, link)) {
+        if (strcmp(pool->origin, timed_out->easy.origin) != 0)
+            continue;
+        pool->retired = true;
+        if (pool->heard_at <= timed_out->started_at)
+            fail_streams(pool);
+    }
+}
+
 static void on_transfer_end(CURL *easy, CURLcode result)
 {
     char *owner = NULL;
@@ -162,26 +194,29 @@ static void on_transfer_end(CURL *easy, CURLcode result)
 
     if (result != CURLE_OK)
         note_failure(call, http_easy_failure(&call->easy, result));
-    if (result == CURLE_OPERATION_TIMEDOUT) {
-        pool->retired = true;
-        if (pool->heard_at <= call->started_at)
-            fail_streams(pool);
-    }
+    if (result == CURLE_OPERATION_TIMEDOUT)
+        retire_pools(call);
     if (pool->retired)
         timer_start_within(call->http->chore_timer, 0);
     end_call(call);
 }
 
-static struct pool *pool_for(struct http *http, const char *origin)
+static struct pool *pool_for(const struct http_call *call)
 {
+    struct http *http = call->http;
+    const char *origin = call->easy.origin;
+    bool alone = call->batch_ms > 0;
     struct pool *pool;
 
     for (pool = LIST_FIRST(&http->pools); pool; pool = LIST_NEXT(pool, link)) {
-        if (!pool->retired && strcmp(pool->origin, origin) == 0)
+        bool has_room = pool->alone ? alone && TAILQ_EMPTY(&pool->calls) : !alone;
+
+        if (has_room && !pool->retired && strcmp(pool->origin, origin) == 0)
             return pool;
     }
     pool = xcalloc(1, sizeof(*pool));
     pool->origin = xstrdup(origin);
+    pool->alone = alone;
     pool->multi = http_multi_open(http->loop, on_transfer_end);
     pool->heard_at = clock_ms();
     TAILQ_INIT(&pool->calls);
@@ -191,7 +226,7 @@ static struct pool *pool_for(struct http *http, const char *origin)
 
 static void start_call(struct http_call *call)
 {
-    struct pool *pool = pool_for(call->http, call->easy.origin);
+    struct pool *pool = pool_for(call);
     CURLMcode result = http_multi_add(pool->multi, call->easy.curl);
 
     if (result != CURLM_OK) {
@@ -286,6 +321,7 @@ struct http_call *http_send(struct http *http, const struct http_request *reques
     struct err err;
 
     call->http = http;
+    call->batch_ms = request->batch_ms;
     call->on_data = request->on_data;
     call->on_done = on_done;
     call->arg = arg;

@@ -24,7 +24,8 @@ struct http_reply {
     struct str headers; /* read them with http_header() */
 };
 
-/* Gets the body of a 2xx reply piece by piece, in place of reply->body and with no size limit. */
+/* Gets the body of a 2xx reply piece by piece, in place of reply->body and with no size limit. An
+ * empty piece comes first, when the headers have. */
 typedef void http_data_fn(struct str piece, void *arg);
 /* Runs once, from the loop, never from inside http_send(). The call is freed afterwards. */
 typedef void http_done_fn(const struct http_reply *reply, void *arg);
@@ -41,6 +42,10 @@ struct http_request {
     uint64_t timeout_ms; /* for the whole exchange; 0 is one minute */
     bool uncompressed;   /* do not ask for gzip */
     http_data_fn *on_data;
+    /* For a busy stream of lines: while they come in quick succession, they are read only this
+     * often, as waking costs more than reading one does. So that this delays no other call, the
+     * stream goes alone, on an HTTP/1.1 connection. */
+    uint64_t batch_ms;
 };
 
 struct http *http_open(uv_loop_t *loop);

@@ -128,6 +128,8 @@ static void set_transport(CURL *curl, const struct http_request *request)
     curl_easy_setopt(curl, CURLOPT_PROXY, request->proxy);
     curl_easy_setopt(curl, CURLOPT_NOPROXY, request->no_proxy);
     curl_easy_setopt(curl, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    if (request->batch_ms)
+        curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     if (!request->uncompressed)
         curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "gzip");
 #if CURL_AT_LEAST_VERSION(7, 87, 0)

@@ -1,13 +1,16 @@
 #include "support/http_multi.h"
 
+#include <sys/ioctl.h>
 #include <sys/queue.h>
 
 #include "support/alloc.h"
+#include "support/clock.h"
 #include "support/timer.h"
 
 struct polled_socket {
     uv_poll_t poll;
     curl_socket_t fd;
+    int events; /* that libcurl waits for */
     struct http_multi *multi;
     LIST_ENTRY(polled_socket) link;
 };
@@ -18,6 +21,10 @@ struct http_multi {
     struct timer *timer;
     http_multi_fn *on_end;
     LIST_HEAD(, polled_socket) sockets;
+
+    uint64_t rest_ms; /* allowed after the read under way */
+    uint64_t emptied_at;
+    struct timer *rest_timer;
 };
 
 static void act(struct http_multi *multi, curl_socket_t fd, int events)
@@ -40,16 +47,43 @@ static void on_timer(void *arg)
     act(arg, CURL_SOCKET_TIMEOUT, 0);
 }
 
+static void consider_rest(struct polled_socket *polled)
+{
+    struct http_multi *multi = polled->multi;
+    uint64_t now = clock_ms();
+    int unread = 0;
+
+    if (ioctl(polled->fd, FIONREAD, &unread) < 0 || unread > 0)
+        return;
+    if (now - multi->emptied_at < 2 * multi->rest_ms) {
+        uv_poll_stop(&polled->poll);
+        timer_start(multi->rest_timer, multi->rest_ms);
+    }
+    multi->emptied_at = now;
+}
+
 static void on_poll(uv_poll_t *poll, int status, int events)
 {
     struct polled_socket *polled = poll->data;
 
+    polled->multi->rest_ms = 0;
     /* On an error, libcurl learns the cause by trying the socket. */
     if (status < 0)
         events = UV_READABLE | UV_WRITABLE;
     act(polled->multi, polled->fd,
         (events & UV_READABLE ? CURL_CSELECT_IN : 0) |
             (events & UV_WRITABLE ? CURL_CSELECT_OUT : 0));
+    if (uv_is_active((uv_handle_t *)poll) && polled->multi->rest_ms)
+        consider_rest(polled);
+}
+
+static void on_rested(void *arg)
+{
+    struct http_multi *multi = arg;
+    struct polled_socket *polled;
+
+    for (polled = LIST_FIRST(&multi->sockets); polled; polled = LIST_NEXT(polled, link))
+        uv_poll_start(&polled->poll, polled->events, on_poll);
 }
 
 static void on_poll_closed(uv_handle_t *handle)
@@ -88,11 +122,11 @@ static int on_socket_wanted(CURL *easy UNUSED, curl_socket_t fd, int what, void 
     }
     /* A socket that cannot be polled leaves its transfers to time out. */
     struct polled_socket *polled = known ? known : socket_open(arg, fd);
-    if (polled)
-        uv_poll_start(&polled->poll,
-                      (what & CURL_POLL_IN ? UV_READABLE : 0) |
-                          (what & CURL_POLL_OUT ? UV_WRITABLE : 0),
-                      on_poll);
+    if (polled) {
+        polled->events =
+            (what & CURL_POLL_IN ? UV_READABLE : 0) | (what & CURL_POLL_OUT ? UV_WRITABLE : 0);
+        uv_poll_start(&polled->poll, polled->events, on_poll);
+    }
     return 0;
 }
 
@@ -116,6 +150,7 @@ struct http_multi *http_multi_open(uv_loop_t *loop, http_multi_fn *on_end)
     multi->loop = loop;
     multi->on_end = on_end;
     multi->timer = timer_open(loop, on_timer, multi);
+    multi->rest_timer = timer_open(loop, on_rested, multi);
     multi->curl = curl_multi_init();
     if (!multi->curl)
         abort();
@@ -135,6 +170,7 @@ void http_multi_close(struct http_multi *multi)
     while (!LIST_EMPTY(&multi->sockets))
         socket_close(LIST_FIRST(&multi->sockets));
     timer_close(multi->timer);
+    timer_close(multi->rest_timer);
     free(multi);
 }
 
@@ -146,4 +182,9 @@ CURLMcode http_multi_add(struct http_multi *multi, CURL *easy)
 void http_multi_remove(struct http_multi *multi, CURL *easy)
 {
     curl_multi_remove_handle(multi->curl, easy);
+}
+
+void http_multi_allow_rest(struct http_multi *multi, uint64_t rest_ms)
+{
+    multi->rest_ms = rest_ms;
 }

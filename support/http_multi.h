@@ -8,9 +8,14 @@ struct http_multi;
 /* The transfer has already been removed. */
 typedef void http_multi_fn(CURL *easy, CURLcode result);
 
-/* None of these may be called from libcurl's callbacks, nor http_multi_close() from `on_end`. */
+/* Unless it says so, none of these may be called from libcurl's callbacks, nor http_multi_close()
+ * from `on_end`. */
 struct http_multi *http_multi_open(uv_loop_t *loop, http_multi_fn *on_end);
 /* Remove every transfer first. */
 void http_multi_close(struct http_multi *multi);
 CURLMcode http_multi_add(struct http_multi *multi, CURL *easy);
 void http_multi_remove(struct http_multi *multi, CURL *easy);
+
+/* For a transfer's callback. If this read empties the socket, soon after the last that did, the
+ * socket is not read for `rest_ms`. A later call overrides this one; 0 is no rest. */
+void http_multi_allow_rest(struct http_multi *multi, uint64_t rest_ms);

@@ -154,7 +154,7 @@ void store_on_event(enum watch_event event, struct str text, void *arg)
         start_list(arg);
     else if (event == WATCH_LIST_ENDED)
         end_list(arg);
-    else if (event != WATCH_FAILED)
+    else if (watch_event_has_object(event))
         on_object(arg, event, text);
 }
 

@@ -4,7 +4,7 @@ import time
 import pytest
 
 from harness import objects, wait
-from harness.relay import CUT, EXPIRED, LOST, Relay, Wire
+from harness.relay import CUT, EXPIRED, LOST, SILENCE, Relay, Wire
 from harness.sets import FINALIZER, annotate, set_rows
 
 NAMES = ["a", "b", "c", "d", "e"]
@@ -95,6 +95,36 @@ def test_a_cut_watch_resumes_without_a_list(ns, fleet, relay, start_behind):
     assert len(cluster_requests(relay, "list")) == 3
 
 
+def test_a_broken_watch_holds_back_the_deletions_that_rest_on_it(ns, fleet, relay, start_behind):
+    controller = start_behind(relay)
+    ns.wait_for_apps(*NAMES)
+    wait.until(lambda: cluster_requests(relay, "watch"))
+    relay.fail(403, "watch", when=is_cluster_request)
+    relay.cut()
+    controller.wait_for_log("the relay gives 403")
+
+    for name in NAMES[1:]:
+        ns.patch("Secret", f"cluster-{name}", {"metadata": {"labels": {"tier": "prod"}}})
+    generator = {"clusters": {"selector": {"matchLabels": {"tier": "prod"}}}}
+    ns.patch("ApplicationSet", "fleet", {"spec": {"generators": [generator]}})
+    ns.wait_for_condition("fleet", "ErrorOccurred", message="nothing is deleted until")
+    assert not relay.requests("delete", "applications")
+
+    relay.heal()
+    ns.wait_for_apps(*NAMES[1:])
+    ns.wait_for_condition("fleet", "ErrorOccurred", "False")
+    assert {seen.name for seen in relay.requests("delete", "applications")} == {"a"}
+
+
+def test_a_slow_write_of_the_status_holds_up_no_application(ns, fleet, relay, start_behind):
+    relay.fail(SILENCE, "patch", "applicationsets/status")
+    start_behind(relay, "--request-timeout=10m")
+    wait.until(relay.faults)
+    ns.create(member("f"))
+    ns.wait_for_apps(*NAMES, "f")
+    assert relay.faults() == [SILENCE]
+
+
 def test_a_silent_connection_is_left(ns, fleet, cluster, start_behind):
     with Wire(cluster) as wire:
         controller = start_behind(wire, "--watch-timeout=1s")
@@ -107,12 +137,13 @@ def test_a_silent_connection_is_left(ns, fleet, cluster, start_behind):
         controller.stop()
 
 
-def test_all_requests_share_one_connection(ns, fleet, cluster, start_behind):
+def test_all_but_the_two_busy_watches_share_one_connection(ns, fleet, cluster, start_behind):
     with Wire(cluster) as wire:
         controller = start_behind(wire)
         ns.wait_for_apps(*NAMES)
+        wait.until_equal(lambda: len(wire.connections), 3)
         controller.stop()
-        assert len(wire.connections) == 1
+        assert len(wire.connections) == 3
 
 
 def test_throttling_is_waited_out(ns, fleet, relay, start_behind):

@@ -17,6 +17,7 @@ unit_tests = [
     'template',
     'selector',
     'settings',
+    'slots',
     'webhook',
     'crypto',
     'regex',

@@ -102,11 +102,50 @@ TEST(nothing_more_is_taken_past_the_limit_on_memory)
     finish();
 }
 
+static const struct input_kind watched = { .name = "watched",
+                                           .life = INPUT_WATCHED,
+                                           .fetch = note_fetch };
+
+static bool is_request(const struct input_kind *kind UNUSED, const json_t *request, void *wanted)
+{
+    return request == wanted;
+}
+
+TEST(a_reading_inherits_watched_inputs_and_keeps_those_that_it_asks_for)
+{
+    const json_t *result = NULL;
+    struct err err;
+
+    want(1);
+    assert_fails_with(reading_get(the.reading, &watched, json_true(), &result, &err), "waiting");
+    assert_fails_with(reading_get(the.reading, &watched, json_false(), &result, &err), "waiting");
+    reading_fetch(the.reading, on_ready);
+    take_turn();
+    for (size_t i = 0; i < the.fetches; i++)
+        input_deliver(the.fetched[i], json_integer(1));
+    take_turn();
+    input_deliver(the.fetched[1], json_integer(2));
+
+    struct reading *earlier = the.reading;
+    the.reading = reading_open(the.inputs, &(struct reading_terms){ 0 });
+    reading_inherit(the.reading, earlier);
+    reading_close(earlier);
+    assert_succeeds(reading_get(the.reading, &watched, json_true(), &result, &err));
+    assert_int_equal(json_integer_value(result), 2);
+    assert_true(reading_any(the.reading, is_request, json_false()));
+    reading_drop_unasked(the.reading);
+    assert_true(reading_any(the.reading, is_request, json_true()));
+    assert_false(reading_any(the.reading, is_request, json_false()));
+    assert_fails_with(get(0, &err), "waiting");
+    finish();
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         loop_test(only_so_many_fetches_run_at_once),
         loop_test(nothing_more_is_taken_past_the_limit_on_memory),
+        loop_test(a_reading_inherits_watched_inputs_and_keeps_those_that_it_asks_for),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
