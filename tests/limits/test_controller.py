@@ -120,13 +120,14 @@ def test_conflicts_in_a_row(ns, start_controller, relay, relayed, conflicts, fai
 def test_events_past_a_full_queue_are_dropped(ns, start_controller, relay, relayed):
     relay.fail(SILENCE, "create", "events")
     controller = start_controller("--request-timeout=10m", env=relayed)
-    ns.create(appset("set", list_generator(*(f"app-{n}" for n in range(2050)))))
-    wait.until(lambda: ns.status("set").get("resourcesCount") == 2050, "the creates", timeout=500)
+    for n in range(2020):  # Each gives one Event.
+        ns.create(appset(f"set-{n}", list_generator(f"app-{n}")))
+    wait.until(lambda: controller.log().count("created Application") == 2020, "the creates", 300)
     controller.wait_until_quiet()
 
     assert len(relay.requests("create", "events")) == 1
     relay.heal()
     relay.cut()
-    wait.until(lambda: len(relay.requests("create", "events")) > 2000, "the Events", timeout=500)
+    wait.until(lambda: len(relay.requests("create", "events")) > 2000, "the Events", 200)
     controller.wait_until_quiet()
     assert len(ns.list("Event")) in (2000, 2001)  # The one that was under way may be sent again.
