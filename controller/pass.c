@@ -121,7 +121,7 @@ static void finish(struct pass *pass)
 
     take_outcome(set, pass);
     shed(pass);
-    reading_drop_unasked(pass->reading);
+    reading_conclude(pass->reading);
     pass_free(set->last_pass);
     set->last_pass = STEAL(set->pass);
     set->passed_at = clock_ms();

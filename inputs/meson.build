@@ -1,6 +1,7 @@
 sources += files(
     'application_schema.c',
     'inputs.c',
+    'interest.c',
     'reading.c',
     'api/api.c',
     'api/aws.c',

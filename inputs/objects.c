@@ -30,11 +30,21 @@ static int get_list(struct reading *reading, const struct input_kind *kind, cons
     return get(reading, kind, make_request(view, namespace, query), out, err);
 }
 
-int objects_clusters(struct reading *reading, const json_t **out, struct err *err)
+int objects_clusters_for(struct reading *reading, const struct selector *selector,
+                         const json_t **out, struct err *err)
 {
     const struct object_query query = { "v1", "secrets", NULL, SECRET_TYPE_LABEL "=cluster" };
+    json_auto_t *request =
+        make_request("cluster", reading_options(reading)->argo_namespace, &query);
 
-    return get_list(reading, &watched_objects, "cluster", &query, out, err);
+    if (!request)
+        return err_set(err, "the namespace is not valid UTF-8");
+    return reading_get_some(reading, &watched_objects, request, selector, out, err);
+}
+
+int objects_clusters(struct reading *reading, const json_t **out, struct err *err)
+{
+    return objects_clusters_for(reading, NULL, out, err);
 }
 
 static bool is_for_clusters(const struct input_kind *kind, const json_t *request, void *arg UNUSED)

@@ -13,6 +13,9 @@
 
 /* Argo CD's cluster Secrets. Their `data` has only name, server and project: no credentials. */
 int objects_clusters(struct reading *reading, const json_t **out, struct err *err);
+/* The same list, for a pass that will use only those that `selector` matches. */
+int objects_clusters_for(struct reading *reading, const struct selector *selector,
+                         const json_t **out, struct err *err);
 
 /* Whether the reading has asked for them, and found none. It asks for nothing new. */
 bool objects_found_no_clusters(struct reading *reading);

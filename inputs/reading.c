@@ -1,6 +1,7 @@
 #include "inputs/reading.h"
 
 #include "inputs/input.h"
+#include "inputs/interest.h"
 #include "support/clock.h"
 #include "support/json.h"
 #include "support/timer.h"
@@ -18,8 +19,9 @@ struct entry {
     struct digest key;
     const struct input_kind *kind;
     json_t *request;
-    struct result result; /* set once */
+    struct result result; /* set once while a pass runs */
     bool is_asked;        /* false only for one that was inherited */
+    struct interest interest;
 };
 
 struct reading {
@@ -38,6 +40,7 @@ struct reading {
     void (*on_ready)(void *arg); /* set while fetching */
     uint64_t fetching_since;
     bool outdated;
+    bool is_concluded;
     bool stops_loop; /* so that the turn in which it gets ready does not go on to block */
 };
 
@@ -136,10 +139,17 @@ static void on_turn(void *arg)
 static void on_result(struct hold *hold)
 {
     struct entry *entry = (struct entry *)hold;
+    const struct result *latest = &hold->input->result;
 
     if (result_exists(&entry->result)) {
-        if (digest_equal(entry->result.digest, hold->input->result.digest))
+        if (digest_equal(entry->result.digest, latest->digest))
             return;
+        if (entry->reading->is_concluded &&
+            !interest_is_touched(&entry->interest, entry->result.value, latest->value)) {
+            result_free(&entry->result);
+            entry->result = result_copy(latest);
+            return;
+        }
         entry->reading->outdated = true;
     }
     timer_start(entry->reading->timer, 0);
@@ -173,12 +183,19 @@ static void entry_free(struct entry *entry)
 {
     hold_drop(&entry->hold);
     result_free(&entry->result);
+    interest_free(&entry->interest);
     json_decref(entry->request);
     free(entry);
 }
 
 int reading_get(struct reading *reading, const struct input_kind *kind, const json_t *request,
                 const json_t **out, struct err *err)
+{
+    return reading_get_some(reading, kind, request, NULL, out, err);
+}
+
+int reading_get_some(struct reading *reading, const struct input_kind *kind, const json_t *request,
+                     const struct selector *selector, const json_t **out, struct err *err)
 {
     struct digest key = key_of(kind, request);
     struct entry *entry = map_get(&reading->entries, digest_str(&key));
@@ -188,6 +205,7 @@ int reading_get(struct reading *reading, const struct input_kind *kind, const js
         VECTOR_PUSH(&reading->wanted, entry);
     }
     entry->is_asked = true;
+    interest_add(&entry->interest, selector);
     if (entry->result.failure)
         return err_set(err, "%s", entry->result.failure);
     if (!entry->result.value)
@@ -241,10 +259,11 @@ void reading_inherit(struct reading *reading, const struct reading *earlier)
     }
 }
 
-void reading_drop_unasked(struct reading *reading)
+void reading_conclude(struct reading *reading)
 {
     autofree struct entry **entries = map_values(&reading->entries);
 
+    reading->is_concluded = true;
     for (struct entry **entry = entries; *entry; entry++) {
         if (!(*entry)->is_asked)
             entry_free(map_remove(&reading->entries, digest_str(&(*entry)->key)));

@@ -14,6 +14,7 @@
 #include "inputs/input_kind.h"
 
 struct reading;
+struct selector;
 
 /* ---- For a pass ---- */
 
@@ -21,6 +22,10 @@ struct reading;
  * It is borrowed, and must not change afterwards. *out lasts as long as the reading. */
 int reading_get(struct reading *reading, const struct input_kind *kind, const json_t *request,
                 const json_t **out, struct err *err);
+/* The same for a list of objects, of which the pass will use only those that `selector` matches.
+ * NULL matches all. */
+int reading_get_some(struct reading *reading, const struct input_kind *kind, const json_t *request,
+                     const struct selector *selector, const json_t **out, struct err *err);
 bool reading_is_waiting(const struct reading *reading);
 const struct inputs_options *reading_options(const struct reading *reading);
 
@@ -38,10 +43,11 @@ struct reading *reading_open(struct inputs *inputs, const struct reading_terms *
 void reading_close(struct reading *reading);
 
 /* Gives a new reading the watched inputs that `earlier` has, which spares its pass a run. Follow
- * the pass with reading_drop_unasked(). */
+ * the pass with reading_conclude(). */
 void reading_inherit(struct reading *reading, const struct reading *earlier);
-/* Lets go of what was inherited but not asked for. */
-void reading_drop_unasked(struct reading *reading);
+/* Says that the pass is over, and uses no result any more. What it did not ask for is let go, and
+ * only a change in what it did use is reported from now on. */
+void reading_conclude(struct reading *reading);
 
 /* Polled results must also be younger than this. At first it is 0, which is any age. */
 void reading_limit_age(struct reading *reading, uint64_t max_age_ms);

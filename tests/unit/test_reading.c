@@ -1,4 +1,5 @@
 /* What one reading may take of the cache that all sets share. */
+#include "inputs/interest.h"
 #include "inputs/reading.h"
 #include "tests/unit/loop.h"
 
@@ -133,11 +134,54 @@ TEST(a_reading_inherits_watched_inputs_and_keeps_those_that_it_asks_for)
     assert_succeeds(reading_get(the.reading, &watched, json_true(), &result, &err));
     assert_int_equal(json_integer_value(result), 2);
     assert_true(reading_any(the.reading, is_request, json_false()));
-    reading_drop_unasked(the.reading);
+    reading_conclude(the.reading);
     assert_true(reading_any(the.reading, is_request, json_true()));
     assert_false(reading_any(the.reading, is_request, json_false()));
     assert_fails_with(get(0, &err), "waiting");
     finish();
+}
+
+/* Three digits in base 4 give three objects: each is absent, or has one of three labels. */
+static json_t *objects_of(unsigned digits, bool only_selected)
+{
+    static const char *const values[] = { NULL, "a", "b", "" };
+    json_t *list = json_array();
+
+    for (int name = 0; name < 3; name++, digits /= 4) {
+        const char *value = values[digits % 4];
+
+        if (value && (!only_selected || strcmp(value, "b") != 0))
+            json_array_append_new(list,
+                                  json_pack("{si s{ss}}", "name", name, "labels", "k", value));
+    }
+    return list;
+}
+
+TEST(an_interest_is_touched_by_every_change_in_what_it_selects)
+{
+    CLEANUP(interest_free) struct interest interest = { 0 };
+    autoarena arena = { 0 };
+    const struct selector *selector = NULL;
+    struct err err;
+
+    assert_succeeds(selector_from_text(&arena, STR("k=a"), &selector, &err));
+    interest_add(&interest, selector);
+    assert_succeeds(selector_from_text(&arena, STR("k,k notin (a,b)"), &selector, &err));
+    interest_add(&interest, selector);
+    for (unsigned pair = 0; pair < 64 * 64; pair++) {
+        json_auto_t *before = objects_of(pair / 64, false);
+        json_auto_t *after = objects_of(pair % 64, false);
+        json_auto_t *used_before = objects_of(pair / 64, true);
+        json_auto_t *used_after = objects_of(pair % 64, true);
+        bool is_touched = interest_is_touched(&interest, before, after);
+        unsigned differing = pair / 64 ^ pair % 64;
+
+        if (!json_equal(used_before, used_after))
+            assert_true(is_touched);
+        else if (!(differing & ~3U) || !(differing & ~12U) || !(differing & ~48U))
+            assert_false(is_touched);
+    }
+    assert_true(interest_is_touched(&interest, NULL, NULL));
 }
 
 int main(void)
@@ -146,6 +190,7 @@ int main(void)
         loop_test(only_so_many_fetches_run_at_once),
         loop_test(nothing_more_is_taken_past_the_limit_on_memory),
         loop_test(a_reading_inherits_watched_inputs_and_keeps_those_that_it_asks_for),
+        cmocka_unit_test(an_interest_is_touched_by_every_change_in_what_it_selects),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,74 @@
+#include "inputs/interest.h"
+
+/* A matrix can make a selector for each row, and they are tried on the loop. */
+#define MAX_SELECTORS 16
+
+void interest_add(struct interest *interest, const struct selector *selector)
+{
+    autobuf text = { 0 };
+
+    interest->is_in_all |= !selector || json_object_size(interest->selectors) > MAX_SELECTORS;
+    if (interest->is_in_all)
+        return;
+    if (!interest->selectors)
+        interest->selectors = json_object();
+    selector_write(&text, selector);
+    json_object_set_new_nocheck(interest->selectors, buf_text(&text), json_true());
+}
+
+void interest_free(struct interest *interest)
+{
+    json_decref(interest->selectors);
+    *interest = (struct interest){ 0 };
+}
+
+/* The items of an array from `start` up to `end`. */
+struct stretch {
+    const json_t *array;
+    size_t start;
+    size_t end;
+};
+
+static bool are_equal(const struct stretch *a, size_t i, const struct stretch *b, size_t j)
+{
+    return a->start < a->end && b->start < b->end &&
+           json_equal(json_array_get(a->array, i), json_array_get(b->array, j));
+}
+
+static void trim_equal_ends(struct stretch *a, struct stretch *b)
+{
+    for (; are_equal(a, a->start, b, b->start); b->start++)
+        a->start++;
+    for (; are_equal(a, a->end - 1, b, b->end - 1); b->end--)
+        a->end--;
+}
+
+static bool has_match(struct stretch stretch, const struct selector *selector)
+{
+    for (size_t i = stretch.start; i < stretch.end; i++)
+        if (selector_matches_labels(selector, json_at(json_array_get(stretch.array, i), "labels")))
+            return true;
+    return false;
+}
+
+bool interest_is_touched(const struct interest *interest, const json_t *before, const json_t *after)
+{
+    struct stretch old = { before, 0, json_array_size(before) };
+    struct stretch new = { after, 0, json_array_size(after) };
+    autoarena arena = { 0 };
+    const char *text;
+    json_t *unused;
+
+    if (interest->is_in_all || !json_is_array(before) || !json_is_array(after))
+        return true;
+    trim_equal_ends(&old, &new);
+    json_members(interest->selectors, text, unused) {
+        const struct selector *selector = NULL;
+        struct err err;
+
+        if (selector_from_text(&arena, str_of(text), &selector, &err) < 0 ||
+            has_match(old, selector) || has_match(new, selector))
+            return true;
+    }
+    return false;
+}
