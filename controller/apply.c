@@ -131,11 +131,14 @@ static bool confirm(struct set *set)
     return false;
 }
 
-/* With a broken watch, the roster may lack only what appsetd has not heard of. True if so. */
+/* With a broken watch, an Application may seem unwanted, or its cluster gone, only because appsetd
+ * has not heard the news. True if so. */
 static bool waits_for_watch(struct set *set)
 {
     const char *doubt = pass_doubt(set);
 
+    if (!doubt)
+        doubt = reading_doubt(set->controller->site_reading);
     if (!doubt)
         return false;
     free(set->write_failure);

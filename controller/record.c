@@ -64,7 +64,7 @@ unsigned record_update(struct record *record, const struct envelope *envelope)
     struct digest status = digest_of(envelope->status);
     struct str refresh = json_scan_at(envelope->annotations, REFRESH_ANNOTATION);
 
-    if (blob_update(&record->refresh, refresh) && refresh.len)
+    if (blob_update(&record->refresh, refresh))
         changes |= RECORD_REFRESH;
     if (blob_update(&record->finalizers, envelope->finalizers) ||
         terminating != record->terminating)

@@ -28,7 +28,7 @@ enum record_change {
     RECORD_DEFINITION = 1,
     RECORD_METADATA = 2,
     RECORD_STATUS = 4,
-    RECORD_REFRESH = 8, /* the refresh annotation has a new value */
+    RECORD_REFRESH = 8, /* the refresh annotation has come, changed or gone */
 };
 
 /* Returns a union of enum record_change. */

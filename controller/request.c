@@ -24,11 +24,16 @@ struct request {
     char *failure;   /* of the write, while the set is read afresh */
 };
 
-bool request_is_possible(struct set *set)
+void request_hurry(struct set *set)
 {
     if (set->request)
         slots_hurry(set->controller->slots, &set->request->waiter);
-    else if (clock_ms() < set->request_not_before)
+}
+
+bool request_is_possible(struct set *set)
+{
+    request_hurry(set);
+    if (!set->request && clock_ms() < set->request_not_before)
         set_wake_at(set, set->request_not_before);
     return !set->request && clock_ms() >= set->request_not_before;
 }

@@ -10,6 +10,8 @@ bool request_is_possible(struct set *set);
 /* Whether there is one that the set's other work must wait for. That is any but a routine write of
  * the status, which gives way to Applications and may take the server seconds. */
 bool request_holds_up_work(const struct set *set);
+/* Such a write, if there is one, stops giving way. */
+void request_hurry(struct set *set);
 
 /* Reads the set, which settles the doubts that it has now. */
 void request_confirm(struct set *set);

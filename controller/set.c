@@ -180,8 +180,12 @@ void set_update(struct set *set, const struct envelope *envelope)
         set->is_settled = false;
         set_ask_plan(set);
     }
-    if (changes & RECORD_REFRESH)
+    if (changes & RECORD_REFRESH && set->record.refresh) {
         set_ask_pass(set, true);
+    } else if (changes & RECORD_REFRESH && set->metadata_failure) {
+        free(STEAL(set->metadata_failure));
+        set_ask_status(set, 0);
+    }
     /* Somebody else wrote it. Unhurried, in case that is another controller that will again. */
     if (changes & RECORD_STATUS && !digest_equal(set->record.status, set->status_stored))
         set_ask_status(set, 10 * SECOND_MS);

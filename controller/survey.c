@@ -29,6 +29,7 @@ static void adopt(struct survey *survey, struct site site)
     survey->site = site;
     survey->current = STEAL(survey->next);
     controller->site = &survey->site;
+    controller->site_reading = survey->current;
     /* A roster made without a field that the schema now has would erase it. */
     if (has_new_schema) {
         map_foreach(&controller->sets, set)
@@ -105,6 +106,7 @@ void survey_close(struct survey *survey)
     if (!survey)
         return;
     survey->controller->site = NULL;
+    survey->controller->site_reading = NULL;
     timer_close(survey->timer);
     site_free(&survey->site);
     reading_close(survey->next);

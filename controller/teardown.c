@@ -61,6 +61,7 @@ void teardown_advance(struct set *set)
         rules->strategy.deletes_in_reverse && !record_has_finalizer(&set->record, "orphan");
 
     pass_abandon(set);
+    request_hurry(set);
     set->is_settled = false;
     if (set->batch || set->request || set->controller->options->dry_run)
         return;

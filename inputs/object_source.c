@@ -148,13 +148,13 @@ static bool update_table(json_t *table, struct str text, json_t *entry)
     return changed;
 }
 
-static void doubt(struct source *source, const char *reason)
+static void doubt(struct source *source, enum log_level level, const char *reason)
 {
     autofree char *message = xformat("watching %s in namespace \"%s\": %s",
                                      asked(source, "resource"), asked(source, "namespace"), reason);
 
     input_doubt(source->input, message);
-    log_warning("%s", message);
+    log_write(level, NULL, "%s", message);
 }
 
 /* Once a list has been whole it stands, as in any informer, while the watch tries again. */
@@ -164,7 +164,7 @@ static void note_failure(struct source *source, struct str reason)
 
     err_write(&err, "%.*s", STR_ARG(reason));
     if (source->watch && source->from_cluster)
-        doubt(source, err.text);
+        doubt(source, LOG_LEVEL_WARNING, err.text);
     else
         fail(source, &err);
 }
@@ -177,9 +177,6 @@ static void on_event(enum watch_event event, struct str text, void *arg)
     case WATCH_LIST_STARTED:
         json_decref(source->listing);
         source->listing = json_object();
-        if (source->watch && source->from_cluster)
-            input_doubt(source->input,
-                        "a watch has expired, and its objects are being listed again");
         break;
     case WATCH_LISTED:
         update_table(source->listing, text, make_entry(source, text));
@@ -197,6 +194,9 @@ static void on_event(enum watch_event event, struct str text, void *arg)
         break;
     case WATCH_FAILED:
         note_failure(source, text);
+        break;
+    case WATCH_INTERRUPTED:
+        doubt(source, LOG_LEVEL_DEBUG, "the watch has ended, and has yet to catch up");
         break;
     case WATCH_FOLLOWING:
         input_doubt(source->input, NULL);

@@ -43,7 +43,7 @@ static void emit(struct watch *watch, enum watch_event event, struct str text)
         watch->fn(event, text, watch->arg);
 }
 
-/* With a NULL `failure`, nobody is told. */
+/* `failure` may be NULL. */
 static void retry(struct watch *watch, const char *failure)
 {
     if (!watch->fn)
@@ -51,8 +51,7 @@ static void retry(struct watch *watch, const char *failure)
     kube_cancel(STEAL(watch->call));
     timer_start(watch->timer,
                 jitter(backoff_ms(watch->retries++, FIRST_BACKOFF_MS, MAX_BACKOFF_MS), 0.5));
-    if (failure)
-        emit(watch, WATCH_FAILED, str_of(failure));
+    emit(watch, failure ? WATCH_FAILED : WATCH_INTERRUPTED, str_of(failure));
 }
 
 static void relist(struct watch *watch, const char *failure)
@@ -98,8 +97,9 @@ static void on_data(struct str piece, void *arg)
     struct watch *watch = arg;
     struct err err;
 
+    /* A server sends its headers before the changes that were missed, and even before a 410. */
     if (piece.len == 0)
-        emit(watch, WATCH_FOLLOWING, piece);
+        timer_start(watch->timer, HEALTHY_MS);
     else if (event_stream_feed(&watch->events, piece, &err) < 0)
         relist(watch, err.text);
 }
@@ -169,6 +169,10 @@ static void on_timer(void *arg)
 {
     struct watch *watch = arg;
 
+    if (watch->call) {
+        emit(watch, WATCH_FOLLOWING, STR(""));
+        return;
+    }
     event_stream_free(&watch->events);
     if (!watch->fn) {
         timer_close(watch->timer);

@@ -11,8 +11,9 @@ enum watch_event {
     WATCH_LIST_ENDED,   /* the list was whole: what it did not name is gone */
     WATCH_CHANGED,      /* added or modified */
     WATCH_DELETED,
-    WATCH_FAILED,    /* `text` says why; the watch tries again by itself */
-    WATCH_FOLLOWING, /* the server has begun, or begun again, to send changes */
+    WATCH_FAILED,      /* `text` says why; the watch tries again by itself */
+    WATCH_INTERRUPTED, /* changes have stopped coming, through no fault: the watch expired, say */
+    WATCH_FOLLOWING,   /* changes have been coming for long enough that none is still missing */
 };
 
 static inline bool watch_event_has_object(enum watch_event event)

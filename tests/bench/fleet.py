@@ -8,6 +8,7 @@ from bench import workload
 from harness import paths
 from harness.cluster import AUDIT_POLICY, WRITE_VERBS, Cluster
 from harness.namespace import Namespace
+from harness.sets import REFRESH
 
 IN_FLIGHT = 16
 WRITES_WITHOUT_BODIES = {**AUDIT_POLICY, "rules": [
@@ -82,7 +83,7 @@ class Fleet(Namespace):
             status = appset.get("status", {})
             conditions = {c["type"]: c["status"] for c in status.get("conditions", [])}
             return (conditions.get("ResourcesUpToDate") == "True" and status.get("resources")
-                    and workload.REFRESH not in appset["metadata"].get("annotations", {}))
+                    and REFRESH not in appset["metadata"].get("annotations", {}))
 
         return all(map(is_done, self.list("ApplicationSet")))
 

@@ -12,6 +12,7 @@ from harness import objects, wait
 from harness.namespace import Namespace
 from harness.providers import samples
 from harness.providers.github import GitHub
+from harness.sets import REFRESH
 
 REPEATS = 20
 SETS_REFRESHED = 50
@@ -47,7 +48,7 @@ def regenerate(running, fleet, budget):
         before = running.cpu_seconds()
         for name in names:
             fleet.patch("ApplicationSet", name,
-                        {"metadata": {"annotations": {workload.REFRESH: "true"}}})
+                        {"metadata": {"annotations": {REFRESH: "true"}}})
         costs.append((running.rest(fleet.is_up_to_date) - before) / len(names) * 1000)
     return {"regenerate_cpu": statistics.median(costs), "regenerate_samples": len(costs)}
 

@@ -7,7 +7,6 @@ from harness import objects
 SERVICES = [f"service-{number:02}" for number in range(50)]
 CLUSTERS_IN_GROUP = 10
 STATUS_BYTES = 17_000
-REFRESH = "argocd.argoproj.io/application-set-refresh"
 SET_LABEL = "app.kubernetes.io/part-of"
 MOMENT = "2025-06-01T12:00:00Z"
 KINDS = [("apps", "Deployment"), ("", "Service"), ("", "ConfigMap"), ("", "ServiceAccount"),

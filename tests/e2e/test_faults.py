@@ -5,7 +5,7 @@ import pytest
 
 from harness import objects, wait
 from harness.relay import CUT, EXPIRED, LOST, SILENCE, Relay, Wire
-from harness.sets import FINALIZER, annotate, set_rows
+from harness.sets import FINALIZER, REFRESH, annotate, set_rows
 
 NAMES = ["a", "b", "c", "d", "e"]
 
@@ -95,13 +95,19 @@ def test_a_cut_watch_resumes_without_a_list(ns, fleet, relay, start_behind):
     assert len(cluster_requests(relay, "list")) == 3
 
 
-def test_a_broken_watch_holds_back_the_deletions_that_rest_on_it(ns, fleet, relay, start_behind):
-    controller = start_behind(relay)
-    ns.wait_for_apps(*NAMES)
+def break_cluster_watch(relay, controller):
     wait.until(lambda: cluster_requests(relay, "watch"))
     relay.fail(403, "watch", when=is_cluster_request)
     relay.cut()
     controller.wait_for_log("the relay gives 403")
+
+
+@pytest.mark.parametrize("expires", [False, True])
+def test_a_broken_watch_holds_back_the_deletions_that_rest_on_it(ns, fleet, relay, start_behind,
+                                                                 expires):
+    controller = start_behind(relay)
+    ns.wait_for_apps(*NAMES)
+    break_cluster_watch(relay, controller)
 
     for name in NAMES[1:]:
         ns.patch("Secret", f"cluster-{name}", {"metadata": {"labels": {"tier": "prod"}}})
@@ -110,10 +116,42 @@ def test_a_broken_watch_holds_back_the_deletions_that_rest_on_it(ns, fleet, rela
     ns.wait_for_condition("fleet", "ErrorOccurred", message="nothing is deleted until")
     assert not relay.requests("delete", "applications")
 
-    relay.heal()
+    if expires:
+        # By then the pause before the new list is longer than that between two plans.
+        wait.until(lambda: relay.faults().count(403) >= 4, "the watch to back off")
+        relay.fail(EXPIRED, "watch", times=1, when=is_cluster_request)
+    relay.heal(403)
     ns.wait_for_apps(*NAMES[1:])
     ns.wait_for_condition("fleet", "ErrorOccurred", "False")
     assert {seen.name for seen in relay.requests("delete", "applications")} == {"a"}
+    assert (EXPIRED in relay.faults()) == expires
+
+
+def test_a_broken_watch_does_not_make_a_cluster_seem_gone(ns, relay, start_behind):
+    ns.create(member("edge"))
+    template = {"spec": {"destination": {"name": "edge", "server": None}}}
+    ns.create(objects.appset("shop", objects.list_generator("a", "b"), template=template))
+    controller = start_behind(relay)
+    ns.wait_for_apps("a", "b")
+    ns.delete("Secret", "cluster-edge")
+    ns.wait_for_condition("shop", "ErrorOccurred", message="no cluster has the name")
+    break_cluster_watch(relay, controller)
+
+    ns.create(member("edge"))
+    set_rows(ns, "shop", "a")
+    ns.wait_for_condition("shop", "ErrorOccurred", message="nothing is deleted until")
+    relay.heal()
+    ns.wait_for_apps("a")
+    assert ns.get("Application", "b")["metadata"]["finalizers"] == [FINALIZER]
+
+
+def test_a_refresh_that_somebody_else_removes_leaves_no_error(ns, fleet, relay, start_behind):
+    start_behind(relay)
+    ns.wait_for_apps(*NAMES)
+    relay.fail(403, "patch", "applicationsets")
+    for value, has_error in ("true", "True"), (None, "False"):
+        ns.patch("ApplicationSet", "fleet", {"metadata": {"annotations": {REFRESH: value}}})
+        ns.wait_for_condition("fleet", "ErrorOccurred", has_error)
 
 
 def test_a_slow_write_of_the_status_holds_up_no_application(ns, fleet, relay, start_behind):
@@ -173,6 +211,28 @@ def test_a_rotated_cluster_token_changes_nothing(ns, fleet, controller):
     ns.apply(member("a", config="another token"))
     wait.stays(lambda: controller.metric("argocd_appset_reconcile_count"), passes, 0.5)
     assert passes > 0
+
+
+def test_only_a_selected_cluster_has_a_set_generated_again(ns, fleet, controller):
+    def relabel(name, **labels):
+        ns.patch("Secret", f"cluster-{name}", {"metadata": {"labels": labels}})
+
+    ns.create(objects.appset("all", {"clusters": {}},
+                             template={"metadata": {"name": "all-{{.name}}"}}))
+    everywhere = [f"all-{name}" for name in [*NAMES, "in-cluster"]]
+    ns.wait_for_apps(*NAMES, *everywhere)
+    controller.wait_until_quiet(0.3)
+    passes = controller.metric("argocd_appset_reconcile_count", name="fleet")
+    for name in "bb", "dd":
+        ns.create(objects.cluster_secret(name))
+        everywhere.append(f"all-{name}")
+        ns.wait_for_apps(*NAMES, *everywhere)
+    assert controller.metric("argocd_appset_reconcile_count", name="fleet") == passes > 0
+
+    relabel("bb", fleet="yes")
+    ns.wait_for_apps(*NAMES, "bb", *everywhere)
+    relabel("a", fleet=None)
+    ns.wait_for_apps(*NAMES[1:], "bb", *everywhere)
 
 
 def test_random_faults_end_in_agreement(ns, fleet, relay, start_behind):

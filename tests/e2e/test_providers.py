@@ -12,8 +12,7 @@ from harness.providers.model import Pull, Repo
 from harness.providers.plugin import Plugin
 from harness.providers.samples import pull_request, scm_provider
 from harness.providers.server import Reply
-
-REFRESH = "argocd.argoproj.io/application-set-refresh"
+from harness.sets import REFRESH
 
 
 def named(name):

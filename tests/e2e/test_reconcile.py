@@ -5,9 +5,7 @@ import pytest
 
 from harness import objects, wait
 from harness.objects import appset, list_generator
-from harness.sets import FINALIZER, set_rows, settle
-
-REFRESH = "argocd.argoproj.io/application-set-refresh"
+from harness.sets import FINALIZER, REFRESH, set_rows, settle
 
 
 def test_applications_are_created_updated_and_pruned(ns, controller):

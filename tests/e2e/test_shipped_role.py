@@ -2,10 +2,10 @@
 from harness import installs, objects, wait
 from harness.namespace import LEASE, Namespace
 from harness.paths import MANIFESTS
+from harness.sets import REFRESH
 
 RULES = installs.one("Role", objects.load(MANIFESTS / "base/rbac.yaml"))["rules"]
 CLUSTER_RULES = objects.load(MANIFESTS / "cluster-wide/rbac.yaml")[0]["rules"]
-REFRESH = "argocd.argoproj.io/application-set-refresh"
 
 
 def annotations(appset):

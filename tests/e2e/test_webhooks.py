@@ -13,10 +13,10 @@ import pytest
 
 from harness import git, objects, wait
 from harness.namespace import LEASE, Namespace
+from harness.sets import REFRESH
 
 HOST = "127.0.0.1:1"
 GATHERING_SECONDS = 0.25
-REFRESH = "argocd.argoproj.io/application-set-refresh"
 SECRETS = {
     "webhook.github.secret": "for-github",
     "webhook.gitea.secret": "for-gitea",

@@ -156,8 +156,9 @@ class Relay(Between):
         """Adds a rule. `verbs` and `resources` are separated by spaces; none means all."""
         self._rules.append(Rule(fault, verbs.split(), resources.split(), times, chance, when))
 
-    def heal(self):
-        self._rules = []
+    def heal(self, fault=None):
+        """Drops the rules with that fault, or all."""
+        self._rules = [rule for rule in self._rules if fault not in (None, rule.fault)]
 
     def requests(self, verb, resource):
         return [s for s in list(self.seen) if (s.verb, s.resource) == (verb, resource)]

@@ -4,6 +4,7 @@ import time
 from harness.objects import list_generator
 
 FINALIZER = "resources-finalizer.argocd.argoproj.io"
+REFRESH = "argocd.argoproj.io/application-set-refresh"
 
 
 def set_rows(ns, name, *rows):

@@ -13,6 +13,7 @@ from harness.providers.model import Pull, Repo
 from harness.providers.plugin import Plugin
 from harness.providers.samples import pull_request, scm_provider, token_secret
 from harness.providers.server import Reply
+from harness.sets import REFRESH
 from limits.caps import MIB
 from limits.table import DROP_ALL, Bound, each_size, slow, tries
 
@@ -156,7 +157,7 @@ def test_a_list_that_keeps_losing_items_is_read_four_times(ns, serve, controller
 
     server.tamper = lose_one
     ns.patch("ApplicationSet", "set", {"metadata": {"annotations": {
-        "argocd.argoproj.io/application-set-refresh": "true"}}})
+        REFRESH: "true"}}})
     ns.wait_for_condition("set", "ErrorOccurred", message="lost items in each of 4 reads in a row")
     wait.until(lambda: len(reads) % 4 == 0, "a whole number of tries")
     assert list(ns.apps()) == ["pr-1"]
