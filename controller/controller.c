@@ -39,6 +39,14 @@ static void wake_if_synced(struct controller *controller)
     sets_plan_all(controller);
 }
 
+static void on_site_read(struct controller *controller)
+{
+    if (controller->has_synced)
+        sets_validate_all(controller);
+    else
+        wake_if_synced(controller);
+}
+
 static void follow_watch(struct controller *controller, enum watch_event event, struct str text,
                          const char *kind)
 {
@@ -196,7 +204,7 @@ static int start(struct runtime *runtime, const struct inputs_options *inputs, s
     kube_guard_writes(controller->kube, may_write, runtime);
     runtime->set_watch = open_watch(controller, "applicationsets", on_set_event);
     runtime->application_watch = open_watch(controller, "applications", on_application_event);
-    runtime->survey = survey_open(controller, wake_if_synced);
+    runtime->survey = survey_open(controller, on_site_read);
     if (options->enable_leader_election)
         controller->lease =
             lease_open(controller->kube, pod_namespace ? pod_namespace : inputs->argo_namespace,

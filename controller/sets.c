@@ -3,6 +3,8 @@
 #include "controller/batch.h"
 #include "support/clock.h"
 
+#define VALIDATION_DELAY_MS (SECOND_MS / 2)
+
 struct set *sets_find(const struct controller *controller, const char *key)
 {
     return map_get(&controller->sets, str_of(key));
@@ -14,6 +16,17 @@ void sets_plan_all(struct controller *controller)
 
     map_foreach(&controller->sets, set)
         set_ask_plan(set);
+}
+
+void sets_validate_all(struct controller *controller)
+{
+    uint64_t later = clock_ms() + VALIDATION_DELAY_MS;
+    struct set *set;
+
+    map_foreach(&controller->sets, set) {
+        set->needs_plan = true;
+        set_wake_at(set, set->is_settled && !set->found.invalid ? later : 0);
+    }
 }
 
 void sets_plan_contested(struct controller *controller)

@@ -14,6 +14,9 @@ struct set *sets_find(const struct controller *controller, const char *key);
 void sets_remove(struct controller *controller, struct set *set);
 
 void sets_plan_all(struct controller *controller);
+/* The same after a change of projects or clusters. Sets that are at rest and valid have nothing to
+ * write because of it, so they come a little later than those that do. */
+void sets_validate_all(struct controller *controller);
 /* Those with `is_contested`. */
 void sets_plan_contested(struct controller *controller);
 void sets_free(struct controller *controller);
