@@ -23,6 +23,14 @@ if get_option('optimization') != '0' and get_option('b_sanitize') == 'none'
     )
     add_project_link_arguments('-Wl,-z,relro,-z,now,-z,noexecstack', language: 'c')
 endif
+# Link-time optimisation saves a tenth of the CPU time. Only the program gets it: the tests' many
+# programs link the plain code in the same objects, which is much quicker.
+lto_link_args = []
+if get_option('optimization') == '3' and cc.get_id() == 'gcc'
+    add_project_arguments('-flto', '-ffat-lto-objects', '-fno-plt', language: 'c')
+    add_project_link_arguments('-fno-lto', language: 'c')
+    lto_link_args = ['-flto', '-flto=auto'] # Only the first undoes -fno-lto.
+endif
 if get_option('fuzz')
     add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
 endif
@@ -34,6 +42,7 @@ libraries = [
     dependency('libcrypt'),
     dependency('libcrypto'),
     dependency('libcurl', version: '>=7.88'),
+    dependency('liblz4'),
     dependency('libmicrohttpd'),
     dependency('libpcre2-8'),
     dependency('libssl'),
@@ -74,6 +83,7 @@ appsetd = executable(
     'appsetd',
     'cli/main.c',
     dependencies: cli,
+    link_args: lto_link_args,
     implicit_include_directories: false,
     install: true,
 )

@@ -1,7 +1,5 @@
-/* interned.h: immutable text that is kept once, however many hold it: equal texts are one copy. So
- * an Application that is as its set wants it costs the memory of one copy. Any thread may call
- * these.
- */
+/* interned.h: immutable text that is kept once, however many hold it: equal texts are one copy. Any
+ * thread may call these. */
 #pragma once
 #include <stdatomic.h>
 

@@ -6,6 +6,7 @@ sources += files(
     'buf.c',
     'cgroup.c',
     'clock.c',
+    'compressed.c',
     'cron.c',
     'decimal.c',
     'digest.c',

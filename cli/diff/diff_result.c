@@ -83,23 +83,53 @@ const struct app_diff *diff_result_add_app(struct diff_result *result, struct se
     app.name = key_name(app.key);
     app.destination = describe_destination(arena, json_at(spec, "destination"));
     app.deployed = digest_deployed(spec);
-    app.before = text_of(arena, before);
-    app.after = text_of(arena, after);
+    app.before.whole = text_of(arena, before);
+    app.after.whole = text_of(arena, after);
     VECTOR_PUSH(&set_diff->apps, app);
     return &set_diff->apps.items[set_diff->apps.count - 1];
 }
 
-void diff_result_add_update(struct diff_result *result, struct set_diff *set_diff, const char *key,
-                            struct str before, struct str after)
+static void release_parts(void *arg)
 {
+    struct application_text *parts = arg;
+
+    compressed_unref(parts->metadata);
+    interned_unref(parts->owners);
+    compressed_unref(parts->spec);
+}
+
+static const struct application_text *hold_parts(struct arena *arena, const char *key,
+                                                 struct application_text parts)
+{
+    struct application_text *held = arena_alloc(arena, sizeof(*held));
+
+    *held = (struct application_text){ key, compressed_ref(parts.metadata),
+                                       interned_ref(parts.owners), compressed_ref(parts.spec) };
+    arena_defer(arena, release_parts, held);
+    return held;
+}
+
+void diff_result_add_update(struct diff_result *result, struct set_diff *set_diff,
+                            struct application_text before, struct application_text after)
+{
+    const char *key = arena_copy(&result->arena, str_of(after.key)).ptr;
     struct app_diff app = { .kind = APP_UPDATE,
                             .set_diff = set_diff,
-                            .key = arena_copy(&result->arena, str_of(key)).ptr,
-                            .before = arena_copy(&result->arena, before),
-                            .after = arena_copy(&result->arena, after) };
+                            .key = key,
+                            .name = key_name(key),
+                            .before.parts = hold_parts(&result->arena, key, before),
+                            .after.parts = hold_parts(&result->arena, key, after) };
 
-    app.name = key_name(app.key);
     VECTOR_PUSH(&set_diff->apps, app);
+}
+
+struct str app_json_text(struct app_json json, struct buf *scratch)
+{
+    if (!json.parts)
+        return json.whole;
+    buf_truncate(scratch, 0);
+    application_text_write(scratch, *json.parts);
+    return buf_str(scratch);
 }
 
 void set_diff_add_error(struct set_diff *set_diff, const char *format, ...)

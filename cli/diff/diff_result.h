@@ -2,6 +2,7 @@
  * it. */
 #pragma once
 #include "cli/diff/steps.h"
+#include "controller/plan/compare.h"
 #include "support/digest.h"
 #include "support/json.h"
 #include "support/warnings.h"
@@ -22,6 +23,16 @@ enum workloads {
     WORKLOADS_ABANDONED, /* their cluster is gone */
 };
 
+/* An Application as JSON text, since a tree takes ten times the memory: whole, or in the parts that
+ * the cache and the plans hold anyway. Zero is no Application. */
+struct app_json {
+    struct str whole;
+    const struct application_text *parts;
+};
+
+/* Empty for no Application. It lasts until `scratch` changes. */
+struct str app_json_text(struct app_json json, struct buf *scratch);
+
 /* What happens to one Application. Its strings live as long as the result. */
 struct app_diff {
     enum app_diff_kind kind;
@@ -31,9 +42,8 @@ struct app_diff {
     const char *name;
     const char *destination; /* of a creation or a deletion */
 
-    /* JSON text, since a tree takes ten times the memory; empty where there is no Application. */
-    struct str before;
-    struct str after;
+    struct app_json before;
+    struct app_json after;
 
     bool starts_sync;
     struct rollout_change rollout;
@@ -125,9 +135,9 @@ const struct app_diff *diff_result_add_app(struct diff_result *result, struct se
                                            struct app_diff app, const json_t *before,
                                            const json_t *after);
 
-/* Adds a planned update that does nothing to a rollout, from the JSON of the two versions. */
-void diff_result_add_update(struct diff_result *result, struct set_diff *set_diff, const char *key,
-                            struct str before, struct str after);
+/* Adds a planned update that does nothing to a rollout, from the two versions. */
+void diff_result_add_update(struct diff_result *result, struct set_diff *set_diff,
+                            struct application_text before, struct application_text after);
 
 PRINTF(2, 3) void set_diff_add_error(struct set_diff *set_diff, const char *format, ...);
 

@@ -100,10 +100,11 @@ static struct rollout_change compare_rollouts(const struct set_run *run,
 {
     struct strategy_change strategies = { &run->earlier_strategy, &run->policy.strategy };
     json_auto_t *metadata = NULL;
+    autobuf scratch = { 0 };
     struct err err;
 
     if ((!strategies.before->rolls && !strategies.after->rolls) ||
-        json_parse(interned_str(desired->metadata), &metadata, &err) < 0)
+        json_parse(compressed_str(desired->metadata, &scratch), &metadata, &err) < 0)
         return (struct rollout_change){ 0 };
     return steps_compare(strategies, json_at(metadata, "labels"), change.before, change.after);
 }
@@ -128,12 +129,13 @@ static bool add_write_as_text(const struct set_run *run, const struct plan_entry
     const struct dry_run *dry_run = run->dry_run;
     const struct desired *desired = entry->desired;
     const struct cached_app *live = app_cache_get(dry_run->cache, desired->key);
-    autobuf text = { 0 };
 
     if (desired->operation)
         return false;
     if (entry->action == ACTION_CREATE && dry_run->baseline == BASELINE_BUILDING) {
-        change_write_after(&text, &run->policy, desired);
+        autobuf text = { 0 };
+
+        application_text_write(&text, application_text_of_desired(&run->policy, desired));
         app_cache_on_event(WATCH_CHANGED, buf_str(&text), dry_run->cache);
         return true;
     }
@@ -141,13 +143,8 @@ static bool add_write_as_text(const struct set_run *run, const struct plan_entry
         run->earlier_strategy.rolls || run->policy.strategy.rolls ||
         !change_is_textual(&run->policy, desired, live))
         return false;
-    change_write_before(&text, live);
-
-    size_t middle = text.len;
-    change_write_after(&text, &run->policy, desired);
-    diff_result_add_update(dry_run->result, run->set_diff, desired->key,
-                           str_slice(buf_str(&text), 0, middle),
-                           str_slice(buf_str(&text), middle, text.len));
+    diff_result_add_update(dry_run->result, run->set_diff, application_text_of_live(live),
+                           application_text_of_desired(&run->policy, desired));
     return true;
 }
 
@@ -188,7 +185,7 @@ static void add_write(const struct set_run *run, const struct plan_entry *entry)
         diff_result_add_app(dry_run->result, run->set_diff, app, change.before, change.after);
     /* Later sets only need to know who owns the name, so an update is not stored. */
     if (action != ACTION_WITHHELD && !(live && live->owner))
-        app_cache_on_event(WATCH_CHANGED, added->after, dry_run->cache);
+        app_cache_on_event(WATCH_CHANGED, added->after.whole, dry_run->cache);
 }
 
 /* `live` is freed if the deletion is planned. */
@@ -252,7 +249,7 @@ static void add_move(const struct set_run *run, const struct cached_app *live,
     const struct app_diff *added =
         diff_result_add_app(result, run->set_diff, app, change.before, change.after);
     if (state == APP_PLANNED)
-        app_cache_on_event(WATCH_CHANGED, added->after, run->dry_run->cache);
+        app_cache_on_event(WATCH_CHANGED, added->after.whole, run->dry_run->cache);
 }
 
 /* Shows what the deletion gate says of an unwanted Application. With `only_moves`, only if that is

@@ -13,7 +13,7 @@ struct side {
     bool has_bad_dependency;
 };
 
-struct comparison {
+struct gate_comparison {
     struct arena *arena;
     struct set_diff *set_diff;
     struct side before;
@@ -41,14 +41,14 @@ static void side_free(struct side *side)
     gates_free(&side->gates);
 }
 
-static const char *copy(const struct comparison *comparison, const char *text)
+static const char *copy(const struct gate_comparison *comparison, const char *text)
 {
     return text ? arena_copy(comparison->arena, str_of(text)).ptr : NULL;
 }
 
 /* `change` gives the step. Adds nothing if the values are the same. */
-static void add(const struct comparison *comparison, struct gate_change change, const char *gate,
-                const char *before, const char *after, bool is_loosened)
+static void add(const struct gate_comparison *comparison, struct gate_change change,
+                const char *gate, const char *before, const char *after, bool is_loosened)
 {
     if (str_equal(str_of(before), str_of(after)))
         return;
@@ -88,7 +88,7 @@ static bool may_allow_more_failures(const struct step_gates *before, const struc
 }
 
 /* Either step may be NO_STEP. */
-static void compare_step(const struct comparison *comparison, int step_before, int step_after)
+static void compare_step(const struct gate_comparison *comparison, int step_before, int step_after)
 {
     const struct step_gates *before = gates_of_step(&comparison->before.gates, step_before);
     const struct step_gates *after = gates_of_step(&comparison->after.gates, step_after);
@@ -120,33 +120,34 @@ static const json_t *expressions_of(const struct side *side, int step)
     return json_at(json_array_get(side->strategy.steps, (size_t)step), "matchExpressions");
 }
 
-static bool select_alike(const struct comparison *comparison, int before, int after)
+static bool select_alike(const struct gate_comparison *comparison, int before, int after)
 {
     return json_same(expressions_of(&comparison->before, before),
                      expressions_of(&comparison->after, after));
 }
 
-static bool have_one_name(const struct comparison *comparison, int before, int after)
+static bool have_one_name(const struct gate_comparison *comparison, int before, int after)
 {
     const char *name = gates_of_step(&comparison->before.gates, before)->name;
 
     return name && str_is(str_of(gates_of_step(&comparison->after.gates, after)->name), name);
 }
 
-static bool have_one_position(const struct comparison *comparison UNUSED, int before, int after)
+static bool have_one_position(const struct gate_comparison *comparison UNUSED, int before,
+                              int after)
 {
     return before == after;
 }
 
 /* The annotation goes by position. So a step that is inserted into the strategy alone takes the
  * gates of the next, which only pairing by matchExpressions shows. */
-static bool (*const pairings[])(const struct comparison *, int before, int after) = {
+static bool (*const pairings[])(const struct gate_comparison *, int before, int after) = {
     select_alike,
     have_one_name,
     have_one_position,
 };
 
-static void compare_steps(const struct comparison *comparison)
+static void compare_steps(const struct gate_comparison *comparison)
 {
     int count_before = (int)json_array_size(comparison->before.strategy.steps);
     int count_after = (int)json_array_size(comparison->after.strategy.steps);
@@ -172,7 +173,7 @@ static void compare_steps(const struct comparison *comparison)
 
 /* ---- The set ---- */
 
-static void compare_dependencies(const struct comparison *comparison)
+static void compare_dependencies(const struct gate_comparison *comparison)
 {
     const struct gates *before = &comparison->before.gates;
     const struct gates *after = &comparison->after.gates;
@@ -190,9 +191,9 @@ static void compare_dependencies(const struct comparison *comparison)
 
 /* An annotation with a mistake stops everything that it gates. So a new mistake loosens nothing,
  * and the end of an earlier one does. */
-static void compare_annotation(const struct comparison *comparison, const char *annotation,
+static void compare_annotation(const struct gate_comparison *comparison, const char *annotation,
                                bool was_bad, bool is_bad,
-                               void (*compare)(const struct comparison *))
+                               void (*compare)(const struct gate_comparison *))
 {
     if (was_bad || is_bad)
         add(comparison, (struct gate_change){ 0 }, annotation, was_bad ? "a mistake" : NULL,
@@ -203,7 +204,7 @@ static void compare_annotation(const struct comparison *comparison, const char *
 
 void gate_changes_add(struct diff_result *result, const struct diff_input *input)
 {
-    struct comparison comparison = { .arena = &result->arena, .set_diff = input->set_diff };
+    struct gate_comparison comparison = { .arena = &result->arena, .set_diff = input->set_diff };
 
     if (input->set_diff->fate == SET_NEW)
         return;

@@ -5,9 +5,11 @@
 #include "support/map.h"
 #include "support/yaml.h"
 
-/* NULL for empty text. Any other text came from json_write(), so it parses. */
-static json_t *parse(struct str text)
+/* NULL for no Application. Any text came from json_write(), so it parses. */
+static json_t *parse(struct app_json json)
 {
+    autobuf scratch = { 0 };
+    struct str text = app_json_text(json, &scratch);
     json_t *application = NULL;
     struct err err;
 
@@ -68,6 +70,8 @@ struct grouping {
     struct map by_group_key;
     struct map by_change; /* the groups of updates, by circumstances and change_digest() */
     struct arena arena;
+    struct buf before;
+    struct buf after;
 };
 
 static struct group *find_group(struct grouping *grouping, const struct app_diff *app)
@@ -92,8 +96,9 @@ static struct group *find_group(struct grouping *grouping, const struct app_diff
 /* Only the first of those that change alike is written as YAML and compared by lines. */
 static struct group *find_group_of_update(struct grouping *grouping, const struct app_diff *app)
 {
-    struct digest change =
-        digest_join(digest_circumstances(app), change_digest(app->before, app->after));
+    struct digest change = digest_join(digest_circumstances(app),
+                                       change_digest(app_json_text(app->before, &grouping->before),
+                                                     app_json_text(app->after, &grouping->after)));
     struct group *group = map_get(&grouping->by_change, digest_str(&change));
 
     if (!group) {
@@ -117,6 +122,8 @@ void groups_make(struct groups *groups, const struct set_diff *set_diff)
     map_free(&grouping.by_group_key);
     map_free(&grouping.by_change);
     arena_free(&grouping.arena);
+    buf_free(&grouping.before);
+    buf_free(&grouping.after);
 }
 
 void groups_free(struct groups *groups)

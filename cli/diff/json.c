@@ -70,6 +70,7 @@ static void add_texts(struct buf *out, const char *key, const struct warnings *t
 static void print_app(const struct app_diff *app, const char *separator)
 {
     autobuf out = { 0 };
+    autobuf scratch = { 0 };
 
     buf_add_char(&out, '{');
     add_text(&out, "name", app->name);
@@ -84,8 +85,8 @@ static void print_app(const struct app_diff *app, const char *separator)
         buf_format(&out, ",\"stepBefore\":%d,\"stepAfter\":%d", app->rollout.step_before,
                    app->rollout.step_after);
     add_text(&out, "automatedSync", automated_syncs[app->rollout.automated_sync]);
-    json_write_member(&out, "before", app->before);
-    json_write_member(&out, "after", app->after);
+    json_write_member(&out, "before", app_json_text(app->before, &scratch));
+    json_write_member(&out, "after", app_json_text(app->after, &scratch));
     buf_add_char(&out, '}');
     print_on_new_line(separator, buf_str(&out));
 }

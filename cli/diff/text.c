@@ -183,7 +183,8 @@ static void add_hunks(const struct page *page, const struct group *group)
     struct str rest = str_of(group->hunks);
     struct str line = { 0 };
 
-    add_line(page, style_for(group, BOLD), "--- %s", first->before.len ? first->key : "/dev/null");
+    add_line(page, style_for(group, BOLD), "--- %s",
+             first->kind == APP_CREATE ? "/dev/null" : first->key);
     add_line(page, style_for(group, BOLD), "+++ %s", first->key);
     while (rest.len && str_split(&rest, '\n', &line))
         add_line(page, style_for(group, style_of_mark(line.ptr[0])), "%.*s", STR_ARG(line));

@@ -25,8 +25,8 @@ struct cached_app *cached_app_create(const struct object_fields *object, bool wi
 void cached_app_free(struct cached_app *live)
 {
     interned_unref(live->uid);
-    interned_unref(live->spec);
-    interned_unref(live->metadata);
+    compressed_unref(live->spec);
+    compressed_unref(live->metadata);
     interned_unref(live->owners);
     if (live->report)
         sync_report_free(live->report);
@@ -39,15 +39,20 @@ bool owner_is_controller(struct str reference)
     return str_is(json_scan_at(reference, "controller"), "true");
 }
 
-struct str cached_app_controller(const struct cached_app *live)
+struct str controller_among(struct str owners)
 {
-    struct json_scan scan = json_scan_start(interned_str(live->owners));
+    struct json_scan scan = json_scan_start(owners);
     struct str reference = { 0 };
 
     while (json_scan_item(&scan, &reference))
         if (owner_is_controller(reference))
             return reference;
     return STR("");
+}
+
+struct str cached_app_controller(const struct cached_app *live)
+{
+    return controller_among(interned_str(live->owners));
 }
 
 bool cached_app_has_controller_in(const struct cached_app *live, const struct interned *owners)
@@ -94,8 +99,9 @@ bool is_resources_finalizer(struct str finalizer)
 
 bool cached_app_cascades(const struct cached_app *live)
 {
+    autobuf scratch = { 0 };
     struct json_scan scan =
-        json_scan_start(json_scan_at(interned_str(live->metadata), "finalizers"));
+        json_scan_start(json_scan_at(compressed_str(live->metadata, &scratch), "finalizers"));
     struct str finalizer = { 0 };
 
     while (json_scan_item(&scan, &finalizer))
@@ -141,13 +147,14 @@ static unsigned update_status(struct cached_app *live, const struct object_field
     return changes;
 }
 
-unsigned cached_app_update(struct cached_app *live, const struct object_fields *object)
+unsigned cached_app_update(struct cached_app *live, const struct object_fields *object,
+                           const struct cached_app *similar)
 {
     unsigned changes = update_status(live, object);
     autobuf metadata = { 0 };
 
     write_owned_metadata(&metadata, object->annotations, object->finalizers, object->labels);
-    if (interned_update(&live->metadata, buf_str(&metadata))) {
+    if (compressed_update(&live->metadata, buf_str(&metadata), similar->metadata)) {
         struct str suspend =
             json_scan_unquote(json_scan_at(object->annotations, SUSPEND_ANNOTATION));
 
@@ -155,7 +162,7 @@ unsigned cached_app_update(struct cached_app *live, const struct object_fields *
         live->suspended = suspend.len && !str_equal_fold(suspend, STR("false"));
         changes |= APP_OWNED_FIELDS;
     }
-    if (interned_update(&live->spec, object->spec))
+    if (compressed_update(&live->spec, object->spec, similar->spec))
         changes |= APP_OWNED_FIELDS;
     if (interned_update(&live->owners, object->owners)) {
         live->has_controller = cached_app_controller(live).len > 0;

@@ -2,7 +2,7 @@
  * status fields that they read. */
 #pragma once
 #include "controller/cache/sync_report.h"
-#include "support/digest.h"
+#include "support/compressed.h"
 
 struct cached_app {
     struct interned *uid;
@@ -10,8 +10,8 @@ struct cached_app {
     uint64_t owned_version; /* the version at which the three texts below last changed */
     int64_t created_at;     /* on the API server's clock */
 
-    struct interned *spec;
-    struct interned *metadata; /* {annotations, finalizers, labels} */
+    struct compressed *spec;
+    struct compressed *metadata; /* {annotations, finalizers, labels} */
     struct interned *owners;
     struct owned_apps *owner;   /* those of the set that controls it, or NULL */
     struct sync_report *report; /* NULL unless progressive syncs are on */
@@ -42,12 +42,15 @@ enum app_change {
 struct cached_app *cached_app_create(const struct object_fields *object, bool with_report);
 void cached_app_free(struct cached_app *live);
 
-/* Takes a newer version, and returns a union of enum app_change. It leaves `owner` alone. */
-unsigned cached_app_update(struct cached_app *live, const struct object_fields *object);
+/* Takes a newer version, and returns a union of enum app_change. It leaves `owner` alone. The new
+ * texts are compressed against those of `similar`, which may be `live` itself. */
+unsigned cached_app_update(struct cached_app *live, const struct object_fields *object,
+                           const struct cached_app *similar);
 
 /* `reference` is the text of one ownerReference. */
 bool owner_is_controller(struct str reference);
-/* The ownerReference that is the controller, or an empty str. */
+/* The ownerReference that is the controller, or an empty str. `owners` is a JSON array. */
+struct str controller_among(struct str owners);
 struct str cached_app_controller(const struct cached_app *live);
 /* Whether that has the uid of the one reference in `owners`, a JSON array. */
 bool cached_app_has_controller_in(const struct cached_app *live, const struct interned *owners);

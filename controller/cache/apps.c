@@ -115,9 +115,20 @@ static bool is_ahead_of(const struct cached_app *live, const struct object_field
     return live && object->version && live->version > object->version;
 }
 
+/* Any other Application of the set that a new one names as its controller; or NULL. */
+static const struct cached_app *find_sibling(const struct app_cache *cache,
+                                             const struct cached_app *live, struct str owners)
+{
+    autofree char *set = key_beside(live->key, owner_set_name(controller_among(owners)));
+    size_t cursor = 0;
+
+    return map_next(app_cache_owned_by(cache, set), &cursor);
+}
+
 static void take(struct app_cache *cache, struct cached_app *live,
                  const struct object_fields *object)
 {
+    const struct cached_app *sibling = NULL;
     unsigned changes = 0;
 
     /* A restore of etcd can undo a deletion. */
@@ -127,9 +138,10 @@ static void take(struct app_cache *cache, struct cached_app *live,
     if (!live) {
         live = cached_app_create(object, cache->with_reports);
         map_put(&cache->applications, str_of(live->key), live);
+        sibling = find_sibling(cache, live, object->owners);
         changes = APP_OWNER;
     }
-    changes |= cached_app_update(live, object);
+    changes |= cached_app_update(live, object, sibling ? sibling : live);
     live->listed = true;
     if (changes & APP_OWNER)
         follow_controller(cache, live);

@@ -24,23 +24,29 @@ void change_free(struct change *change)
     *change = (struct change){ 0 };
 }
 
-struct application_text {
-    const char *key;
-    const struct interned *metadata;
-    const struct interned *owners;
-    const struct interned *spec;
-};
+struct application_text application_text_of_live(const struct cached_app *live)
+{
+    return (struct application_text){ live->key, live->metadata, live->owners, live->spec };
+}
+
+struct application_text application_text_of_desired(const struct set_policy *policy,
+                                                    const struct desired *desired)
+{
+    return (struct application_text){ desired->key, desired->metadata, policy->owners,
+                                      desired->spec };
+}
 
 static int assemble(struct application_text text, json_t **out, struct err *err)
 {
     json_auto_t *metadata = NULL;
     json_auto_t *owners = NULL;
     json_auto_t *spec = NULL;
+    autobuf scratch = { 0 };
 
-    if (json_parse(interned_str(text.metadata), &metadata, err) < 0 ||
+    if (json_parse(compressed_str(text.metadata, &scratch), &metadata, err) < 0 ||
         (text.owners && json_parse(interned_str(text.owners), &owners, err) < 0))
         return err_wrap(err, "metadata");
-    if (json_parse(text.spec ? interned_str(text.spec) : STR("{}"), &spec, err) < 0)
+    if (json_parse(text.spec ? compressed_str(text.spec, &scratch) : STR("{}"), &spec, err) < 0)
         return err_wrap(err, "spec");
     json_object_set_new(metadata, "namespace", json_from_str(key_namespace(text.key)));
     json_object_set_new(metadata, "name", json_from_str(str_of(key_name(text.key))));
@@ -165,61 +171,61 @@ int change_make(const struct comparer *comparer, const struct desired *desired,
                 const struct cached_app *live, struct change *change, struct err *err)
 {
     if (live) {
-        struct application_text text = { live->key, live->metadata, live->owners, live->spec };
-
-        if (assemble(text, &change->before, err) < 0)
+        if (assemble(application_text_of_live(live), &change->before, err) < 0)
             return err_wrap(err, "as stored");
         if (!desired || live->spec != desired->spec)
             reshape(change->before, comparer->schema);
     }
-    if (desired) {
-        struct application_text text = { desired->key, desired->metadata, comparer->policy->owners,
-                                         desired->spec };
-
-        if (assemble(text, &change->after, err) < 0)
-            return -1;
-    }
+    if (desired &&
+        assemble(application_text_of_desired(comparer->policy, desired), &change->after, err) < 0)
+        return -1;
     return live && desired ? carry_over(comparer, live, change, err) : 0;
 }
 
 /* ---- The same, as text ---- */
 
-static bool mentions(const struct interned *text, const char *word)
-{
-    return strstr(text->text, word) != NULL;
-}
-
-static bool mentions_any(const struct interned *text, const char *const *words)
+static bool mentions_any(const char *text, const char *const *words)
 {
     for (; words && *words; words++)
-        if (mentions(text, *words))
+        if (strstr(text, *words))
             return true;
     return false;
 }
 
 /* A key that is escaped in the text would not be found there. */
-static bool may_preserve(const struct set_policy *policy, const struct interned *metadata)
+static bool may_preserve(const struct set_policy *policy, const struct cached_app *live)
 {
-    return json_object_size(policy->preserved_fields) > 0 || mentions(metadata, "\\") ||
+    autobuf scratch = { 0 };
+    const char *metadata = compressed_str(live->metadata, &scratch).ptr;
+
+    return json_object_size(policy->preserved_fields) > 0 || strchr(metadata, '\\') ||
            mentions_any(metadata, argo_annotations) || mentions_any(metadata, hook_finalizers) ||
            mentions_any(metadata, policy->options->preserved_annotations) ||
            mentions_any(metadata, policy->options->preserved_labels);
 }
 
+/* A null member stands for an absent one. */
+static bool may_hold_null(const struct compressed *spec)
+{
+    autobuf scratch = { 0 };
+
+    return strstr(compressed_str(spec, &scratch).ptr, ":null") != NULL;
+}
+
 bool change_is_textual(const struct set_policy *policy, const struct desired *desired,
                        const struct cached_app *live)
 {
-    /* A null member stands for an absent one. */
     return live->owners == policy->owners && !live->terminating && live->spec &&
-           json_array_size(policy->ignored) == 0 && !may_preserve(policy, live->metadata) &&
-           !mentions(desired->spec, ":null") && !mentions(live->spec, ":null");
+           json_array_size(policy->ignored) == 0 && !may_preserve(policy, live) &&
+           !may_hold_null(desired->spec) && !may_hold_null(live->spec);
 }
 
-static void write_text(struct buf *out, struct application_text text)
+void application_text_write(struct buf *out, struct application_text text)
 {
-    struct str metadata = interned_str(text.metadata);
+    autobuf scratch = { 0 };
+    struct str metadata = compressed_str(text.metadata, &scratch);
 
-    buf_reserve(out, 2 * (metadata.len + interned_str(text.spec).len));
+    buf_reserve(out, 2 * (metadata.len + compressed_len(text.spec)));
     buf_add_text(out,
                  "{\"apiVersion\":\"" ARGO_API_VERSION "\",\"kind\":\"Application\",\"metadata\":");
     buf_add(out, str_slice(metadata, 0, metadata.len - 1));
@@ -229,21 +235,8 @@ static void write_text(struct buf *out, struct application_text text)
     json_write_string(out, key_namespace(text.key));
     json_write_member(out, "ownerReferences", interned_str(text.owners));
     buf_add_text(out, "},\"spec\":");
-    buf_add(out, interned_str(text.spec));
+    buf_add(out, compressed_str(text.spec, &scratch));
     buf_add_char(out, '}');
-}
-
-void change_write_before(struct buf *out, const struct cached_app *live)
-{
-    write_text(out,
-               (struct application_text){ live->key, live->metadata, live->owners, live->spec });
-}
-
-void change_write_after(struct buf *out, const struct set_policy *policy,
-                        const struct desired *desired)
-{
-    write_text(out, (struct application_text){ desired->key, desired->metadata, policy->owners,
-                                               desired->spec });
 }
 
 /* ---- Merge patches ---- */

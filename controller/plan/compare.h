@@ -30,11 +30,19 @@ int change_make(const struct comparer *comparer, const struct desired *desired,
 bool change_is_textual(const struct set_policy *policy, const struct desired *desired,
                        const struct cached_app *live);
 
-/* What json_write() gives for `before` and for `after` in such a change. The second also holds for
- * a new Application. */
-void change_write_before(struct buf *out, const struct cached_app *live);
-void change_write_after(struct buf *out, const struct set_policy *policy,
-                        const struct desired *desired);
+/* An Application in parts, which it borrows. */
+struct application_text {
+    const char *key;
+    struct compressed *metadata;
+    struct interned *owners;
+    struct compressed *spec;
+};
+
+struct application_text application_text_of_live(const struct cached_app *live);
+struct application_text application_text_of_desired(const struct set_policy *policy,
+                                                    const struct desired *desired);
+/* What json_write() gives for `before` or `after` in such a change, or for a new Application. */
+void application_text_write(struct buf *out, struct application_text text);
 
 /* The JSON merge patch from `before` to `after`, or NULL if they agree. A new reference. */
 json_t *merge_patch_between(const json_t *before, const json_t *after);

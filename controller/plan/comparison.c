@@ -20,8 +20,8 @@ static struct cached_app *copy_owned_fields(const struct cached_app *live)
     memcpy(copy->key, live->key, key_size);
     copy->name = key_name(copy->key);
     copy->uid = share(live->uid);
-    copy->spec = share(live->spec);
-    copy->metadata = share(live->metadata);
+    copy->spec = compressed_ref(live->spec);
+    copy->metadata = compressed_ref(live->metadata);
     copy->owners = share(live->owners);
     copy->terminating = live->terminating;
     return copy;

@@ -161,10 +161,12 @@ void compose_deletion(const struct planner *planner, const struct plan_entry *en
     }
     request->strip = deletion_strips(&planner->facts, live);
     if (request->strip != STRIP_NOTHING) {
+        autobuf scratch = { 0 };
+        struct str metadata = compressed_str(live->metadata, &scratch);
+
         request->verb = VERB_STRIP_FINALIZER;
         request->body =
-            patch_without(live, "finalizers",
-                          json_scan_at(interned_str(live->metadata), "finalizers"), is_cascading);
+            patch_without(live, "finalizers", json_scan_at(metadata, "finalizers"), is_cascading);
         return;
     }
     request->verb = VERB_DELETE;

@@ -35,14 +35,16 @@ enum strip deletion_strips(const struct deletion_facts *facts, const struct cach
 {
     const struct desired_apps *desired_apps = facts->entries->desired_apps;
     json_auto_t *destination = NULL;
+    autobuf scratch = { 0 };
     struct err err;
 
     if (!cached_app_cascades(live))
         return STRIP_NOTHING;
     if (desired_apps && desired_apps->preserves_resources)
         return STRIP_TO_PRESERVE;
-    if (json_parse(json_scan_at(interned_str(live->spec), "destination"), &destination, &err) ==
-            0 &&
+
+    struct str spec = compressed_str(live->spec, &scratch);
+    if (json_parse(json_scan_at(spec, "destination"), &destination, &err) == 0 &&
         catalog_find_destination(facts->catalog, json_text_at(destination, "server"),
                                  json_text_at(destination, "name"), &err) == DESTINATION_ABSENT)
         return STRIP_FOR_LOST_CLUSTER;

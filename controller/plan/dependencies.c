@@ -38,9 +38,12 @@ static const struct plan *find_plan(const struct planner *planner, const char *n
     return map_get(&planner->all_plans->by_key, str_of(key));
 }
 
-static struct str server_of(const struct planner *planner, const struct interned *spec)
+/* It lasts until `scratch` changes. */
+static struct str server_of(const struct planner *planner, const struct compressed *spec,
+                            struct buf *scratch)
 {
-    return catalog_server_of(planner->catalog, json_scan_at(interned_str(spec), "destination"));
+    return catalog_server_of(planner->catalog,
+                             json_scan_at(compressed_str(spec, scratch), "destination"));
 }
 
 /* ---- Mistakes ---- */
@@ -126,6 +129,7 @@ static void add_dependency(struct dependencies *dependencies, const struct plann
     const struct plan *plan = find_plan(planner, name);
     const struct desired_apps *desired_apps = plan ? plan->entries.desired_apps : NULL;
     struct arena *arena = &dependencies->arena;
+    autobuf scratch = { 0 };
 
     /* It may be about to want an Application on a cluster that has just been added. */
     if (!plan || !plan->claimant.is_up_to_date || desired_apps->failed_rows) {
@@ -137,10 +141,10 @@ static void add_dependency(struct dependencies *dependencies, const struct plann
         const struct desired *desired = desired_apps->items[i];
         const char *why = explain_unready(arena, plan, entries_find(&plan->entries, desired->key),
                                           app_cache_get(planner->cache, desired->key));
-        struct str server = why ? server_of(planner, desired->spec) : STR("");
+        struct str server = why ? server_of(planner, desired->spec, &scratch) : STR("");
 
         if (why && !map_get(&dependencies->by_server, server))
-            map_put(&dependencies->by_server, server,
+            map_put(&dependencies->by_server, arena_copy(arena, server),
                     (void *)arena_format(arena, "it depends on \"%s\" of the set \"%s\", which %s",
                                          desired->name, key_name(plan->key), why)
                         .ptr);
@@ -151,6 +155,7 @@ const char *dependencies_explain_wait(const struct planner *planner, const struc
 {
     struct dependencies *dependencies = &planner->plan->dependencies;
     const struct gates *gates = &planner->policy->gates;
+    autobuf scratch = { 0 };
 
     if (!planner->all_plans ||
         (gates->depends_on.count == 0 && !planner->policy->has_bad_dependency))
@@ -162,7 +167,7 @@ const char *dependencies_explain_wait(const struct planner *planner, const struc
     dependencies->is_known = true;
     if (dependencies->everywhere)
         return dependencies->everywhere;
-    return map_get(&dependencies->by_server, server_of(planner, desired->spec));
+    return map_get(&dependencies->by_server, server_of(planner, desired->spec, &scratch));
 }
 
 void dependencies_check_creations(const struct planner *planner)
@@ -205,11 +210,12 @@ void dependencies_check_creations(const struct planner *planner)
 /* ---- Deletions ---- */
 
 /* Notes the clusters from which a dependant is going. False if that cannot be told yet. */
-static bool add_departures(struct map *by_server, const struct planner *planner,
+static bool add_departures(struct map *by_server, struct arena *keys, const struct planner *planner,
                            const struct plan *dependant)
 {
     const struct map *owned = app_cache_owned_by(planner->cache, dependant->key);
     const struct cached_app *live;
+    autobuf scratch = { 0 };
 
     map_foreach(owned, live) {
         const struct plan_entry *entry = entries_find(&dependant->entries, live->key);
@@ -217,7 +223,8 @@ static bool add_departures(struct map *by_server, const struct planner *planner,
 
         if (live->terminating ||
             (is_unwanted && !live->suspended && dependant->claimant.policy->sync->deletes))
-            map_put(by_server, server_of(planner, live->spec), (void *)dependant);
+            map_put(by_server, arena_copy(keys, server_of(planner, live->spec, &scratch)),
+                    (void *)dependant);
     }
     return dependant->claimant.is_up_to_date || owned->count == 0;
 }
@@ -230,18 +237,21 @@ const char *dependencies_check_deletions(const struct planner *planner,
     const struct plan *first = NULL;
     const struct plan *dependant;
     automap by_server = { 0 };
+    autoarena keys = { 0 };
+    autobuf scratch = { 0 };
 
     /* Sets that depend on each other would wait for ever. */
     if (dependants && !planner->plan->summary.dependency_error) {
         map_foreach(dependants, dependant) {
             if (depends_on(dependant->claimant.policy, planner->plan->key) &&
-                !add_departures(&by_server, planner, dependant))
+                !add_departures(&by_server, &keys, planner, dependant))
                 everywhere = dependant;
         }
     }
     for (size_t i = 0; i < unwanted->count; i++) {
         const struct plan_entry *entry = unwanted->items[i];
-        struct str server = server_of(planner, app_cache_get(planner->cache, entry->key)->spec);
+        struct str server =
+            server_of(planner, app_cache_get(planner->cache, entry->key)->spec, &scratch);
 
         dependant = map_get(&by_server, server);
         /* An approval ends the wait for a dependant that fails, but not for one that is about to

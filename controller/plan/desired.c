@@ -38,8 +38,8 @@ void desired_unref(struct desired *desired)
 {
     if (!desired || --desired->refs > 0)
         return;
-    interned_unref(desired->spec);
-    interned_unref(desired->metadata);
+    compressed_unref(desired->spec);
+    compressed_unref(desired->metadata);
     interned_unref(desired->operation);
     json_decref(desired->problems);
     interned_unref(desired->name_fault);
@@ -48,7 +48,7 @@ void desired_unref(struct desired *desired)
 
 static size_t text_size(const struct desired *desired)
 {
-    return interned_str(desired->spec).len + interned_str(desired->metadata).len +
+    return compressed_len(desired->spec) + compressed_len(desired->metadata) +
            interned_str(desired->operation).len + strlen(desired->key);
 }
 
@@ -71,7 +71,16 @@ struct interned *interned_of_json(const json_t *json)
     return interned_of(buf_str(&text));
 }
 
-static struct interned *owned_metadata(const json_t *metadata)
+static struct compressed *spec_text(const json_t *spec, struct compressed *similar)
+{
+    autobuf text = { 0 };
+
+    buf_reserve(&text, USUAL_TEXT_BYTES);
+    json_write(&text, spec);
+    return compressed_of(buf_str(&text), similar);
+}
+
+static struct compressed *metadata_text(const json_t *metadata, struct compressed *similar)
 {
     static const char *const keys[] = { "annotations", "finalizers", "labels" };
     size_t ends[COUNT(keys)];
@@ -91,7 +100,7 @@ static struct interned *owned_metadata(const json_t *metadata)
     struct str all = buf_str(&parts);
     write_owned_metadata(&text, str_slice(all, 0, ends[0]), str_slice(all, ends[0], ends[1]),
                          str_slice(all, ends[1], ends[2]));
-    return interned_of(buf_str(&text));
+    return compressed_of(buf_str(&text), similar);
 }
 
 /* A rollout starts the syncs, so Argo CD must not. Returns the new spec. */
@@ -124,6 +133,9 @@ static struct desired *desired_create(const struct builder *builder, const json_
 {
     const json_t *metadata = json_at(application, "metadata");
     const json_t *operation = json_at(application, "operation");
+    const struct desired_apps *so_far = builder->desired_apps;
+    const struct desired *similar =
+        so_far->count && !builder->is_only_pass ? so_far->items[so_far->count - 1] : NULL;
     json_auto_t *spec = json_share(json_at(application, "spec"));
     autobuf strings = { 0 };
 
@@ -155,24 +167,29 @@ static struct desired *desired_create(const struct builder *builder, const json_
         json_decref(spec);
         spec = manual;
     }
-    desired->spec = interned_of_json(spec);
-    desired->metadata = owned_metadata(metadata);
+    desired->spec = spec_text(spec, similar ? similar->spec : NULL);
+    desired->metadata = metadata_text(metadata, similar ? similar->metadata : NULL);
     desired->operation = operation ? interned_of_json(operation) : NULL;
-    desired->digest = digest_join(digest_of(interned_str(desired->spec)),
-                                  digest_of(interned_str(desired->metadata)));
+    desired->digest = digest_join(desired->spec->digest, desired->metadata->digest);
     return desired;
 }
 
-/* Steals `desired`. Past the budget, the pass is stopped before its next row. */
-static void keep(struct desired_apps *desired_apps, struct desired *desired)
+/* Its texts count at their full length, as they may not compress. */
+static uint32_t footprint(const struct desired *desired)
 {
     size_t bytes = BYTES_BESIDE_TEXT + text_size(desired) + strlen(desired->project) +
                    strlen(desired->server) + strlen(desired->cluster_name) +
                    strlen(desired->files) + interned_str(desired->name_fault).len +
                    (desired->problems ? json_footprint(desired->problems) : 0);
 
-    budget_charge(bytes);
-    desired_apps->bytes += bytes;
+    return MIN(bytes, UINT32_MAX);
+}
+
+/* Steals `desired`. Past the budget, the pass is stopped before its next row. */
+static void keep(struct desired_apps *desired_apps, struct desired *desired)
+{
+    budget_charge(desired->bytes);
+    desired_apps->bytes += desired->bytes;
     VECTOR_PUSH(desired_apps, desired);
 }
 
@@ -211,6 +228,7 @@ static int add_row(struct builder *builder, size_t row, struct err *err)
                                ? expansion_fingerprint(builder->expansion, row)
                                : fingerprint;
     desired->generator = expansion_generator_name(builder->expansion, row);
+    desired->bytes = footprint(desired);
     keep(builder->desired_apps, desired);
     return 0;
 }

@@ -2,6 +2,7 @@
  * run on any thread; a built one does not change. */
 #pragma once
 #include "generators/expansion.h"
+#include "support/compressed.h"
 #include "support/interned.h"
 
 struct desired {
@@ -9,11 +10,12 @@ struct desired {
     bool is_repeatable;        /* a row with this fingerprint would give it again */
     bool prunes;               /* a rollout's sync is to prune */
     int step;                  /* of the rollout, from 0; or NO_STEP */
+    uint32_t bytes;            /* that it counts for in the memory budget */
     struct digest fingerprint; /* of what it was rendered from */
     struct digest digest;      /* of what it is */
 
-    struct interned *spec;
-    struct interned *metadata;   /* as in struct cached_app */
+    struct compressed *spec;
+    struct compressed *metadata; /* as in struct cached_app */
     struct interned *operation;  /* or NULL */
     json_t *problems;            /* as in template/application/problems.h; usually NULL */
     struct interned *name_fault; /* why Kubernetes would refuse the name, with its row; or NULL */
@@ -55,7 +57,9 @@ struct desired_source {
     bool progressive_syncs;
     /* Or NULL. Its members are reused where rows are unchanged. */
     const struct desired_apps *earlier;
-    bool is_only_pass; /* the result will be no `earlier`, so repeatable rows get no fingerprint */
+    /* The result will be no `earlier`, and is soon freed. So repeatable rows get no fingerprint,
+     * and no text is compressed. */
+    bool is_only_pass;
 };
 
 enum pass_stage { PASS_GENERATING, PASS_RENDERING };

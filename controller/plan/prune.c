@@ -120,12 +120,14 @@ static void judge_total_limit(struct judgement *judgement, bool is_paused)
 static bool stays_in_place(const struct planner *planner, const struct plan_entry *entry)
 {
     const struct claim *receiver = ownership_receiver(planner->ownership, entry->key);
-    struct str now = interned_str(app_cache_get(planner->cache, entry->key)->spec);
+    autobuf live_scratch = { 0 };
+    autobuf desired_scratch = { 0 };
 
     if (!receiver)
         return true;
 
-    struct str then = interned_str(receiver->entry->desired->spec);
+    struct str now = compressed_str(app_cache_get(planner->cache, entry->key)->spec, &live_scratch);
+    struct str then = compressed_str(receiver->entry->desired->spec, &desired_scratch);
     struct str from = json_scan_at(now, "destination");
     struct str to = json_scan_at(then, "destination");
     return str_equal(json_scan_at(now, "project"), json_scan_at(then, "project")) &&

@@ -14,9 +14,10 @@ struct search {
     const struct plan_entry *uncreated;
 };
 
-static struct str destination_key(struct search *search, const struct interned *spec)
+static struct str destination_key(struct search *search, const struct compressed *spec)
 {
-    struct str destination = json_scan_at(interned_str(spec), "destination");
+    autobuf scratch = { 0 };
+    struct str destination = json_scan_at(compressed_str(spec, &scratch), "destination");
 
     return arena_format(&search->arena, "%.*s %.*s",
                         STR_ARG(catalog_server_of(search->planner->catalog, destination)),

@@ -6,7 +6,8 @@
 
 static int step_of(const struct set *set, const struct cached_app *live)
 {
-    struct str text = json_scan_at(interned_str(live->metadata), "labels");
+    autobuf scratch = { 0 };
+    struct str text = json_scan_at(compressed_str(live->metadata, &scratch), "labels");
     json_auto_t *labels = NULL;
     struct err err;
 

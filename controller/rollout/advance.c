@@ -66,9 +66,10 @@ void advance_cancel_request(struct rollout *rollout, const struct rollout_member
 const char *advance_find_shut_window(struct rollout *rollout, const struct rollout_member *member)
 {
     int64_t recheck_at = 0;
-    const char *window =
-        sync_windows_forbid(member->windows, member->live->name, interned_str(member->live->spec),
-                            rollout->input->now.unix_seconds, &recheck_at);
+    autobuf scratch = { 0 };
+    const char *window = sync_windows_forbid(member->windows, member->live->name,
+                                             compressed_str(member->live->spec, &scratch),
+                                             rollout->input->now.unix_seconds, &recheck_at);
 
     if (window)
         advance_wake_at_time(rollout, recheck_at + 1);

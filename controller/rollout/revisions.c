@@ -21,6 +21,7 @@ struct source {
 
 /* A walk over an Application's sources. */
 struct source_walk {
+    struct buf scratch; /* for the spec */
     struct json_scan sources;
     struct str only_source;
     struct json_scan compared_list;
@@ -33,11 +34,13 @@ struct source_walk {
 static struct source_walk walk_start(const struct cached_app *live)
 {
     const struct operation_report *operation = &live->report->operation;
-    struct str spec = interned_str(live->spec);
+    struct buf scratch = { 0 };
+    struct str spec = compressed_str(live->spec, &scratch);
     struct str sources = json_scan_at(spec, "sources");
     bool is_synced = operation->phase == OPERATION_SUCCEEDED && !operation->is_partial;
 
     return (struct source_walk){
+        .scratch = scratch,
         .sources = json_scan_start(sources),
         .only_source = sources.len > 2 ? STR("") : json_scan_at(spec, "source"),
         .compared_list = json_scan_start(interned_str(live->report->revisions)),
@@ -47,6 +50,7 @@ static struct source_walk walk_start(const struct cached_app *live)
 
 static void walk_free(struct source_walk *walk)
 {
+    buf_free(&walk->scratch);
     buf_free(&walk->key);
 }
 

@@ -94,9 +94,12 @@ bool value_deep_equal(struct value a, struct value b)
     }
 }
 
+/* Most take one byte, which halves what a fingerprint has to hash. */
 static void write_number(struct buf *out, uint64_t number)
 {
-    buf_add(out, (struct str){ (const char *)&number, sizeof(number) });
+    buf_add_char(out, (char)MIN(number, UINT8_MAX));
+    if (number >= UINT8_MAX)
+        buf_add(out, (struct str){ (const char *)&number, sizeof(number) });
 }
 
 static void write_sized(struct buf *out, struct str s)

@@ -5,6 +5,7 @@ unit_tests = [
     'application',
     'backoff',
     'budget',
+    'compressed',
     'err',
     'http',
     'http_proxy',

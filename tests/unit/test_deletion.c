@@ -55,8 +55,8 @@ static struct desired *make_desired(char name, const struct cached_app *like)
     desired->project = "p";
     desired->server = "s";
     desired->cluster_name = "";
-    desired->spec = interned_ref(like->spec);
-    desired->metadata = interned_ref(like->metadata);
+    desired->spec = compressed_ref(like->spec);
+    desired->metadata = compressed_ref(like->metadata);
     return desired;
 }
 

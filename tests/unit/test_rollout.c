@@ -98,7 +98,7 @@ static void publish(struct app *app)
     assert_true(object_scan(buf_str(&text), &object));
     if (!app->live)
         app->live = cached_app_create(&object, true);
-    cached_app_update(app->live, &object);
+    cached_app_update(app->live, &object, app->live);
 }
 
 static int manifests_at(const struct world *world, const struct app *app, int commit)

@@ -116,8 +116,8 @@ static void want_the_others(struct fixture *fixture)
         size_t size = strlen((*live)->key) + 1;
         struct desired *desired = xcalloc(1, sizeof(*desired) + size);
         *desired = (struct desired){ .refs = 1,
-                                     .spec = interned_ref((*live)->spec),
-                                     .metadata = interned_ref((*live)->metadata),
+                                     .spec = compressed_ref((*live)->spec),
+                                     .metadata = compressed_ref((*live)->metadata),
                                      .name = (*live)->name,
                                      .project = "default",
                                      .server = "https://kubernetes.default.svc",
