@@ -29,7 +29,7 @@ lto_link_args = []
 if get_option('optimization') == '3' and cc.get_id() == 'gcc'
     add_project_arguments('-flto', '-ffat-lto-objects', '-fno-plt', language: 'c')
     add_project_link_arguments('-fno-lto', language: 'c')
-    lto_link_args = ['-flto', '-flto=auto'] # Only the first undoes -fno-lto.
+    lto_link_args = ['-flto', '-flto-partition=one']
 endif
 if get_option('fuzz')
     add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
