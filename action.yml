@@ -12,10 +12,10 @@ inputs:
     default: error
 outputs:
   changed:
-    description: "`true` if any Application or set would change"
+    description: "`true` if any Application or set would change, or if that cannot be told"
     value: ${{ steps.preview.outputs.changed }}
   deletes:
-    description: "`true` if any Application or set would be deleted, at once or after approval"
+    description: "`true` if any Application or set would be deleted, at once or after approval, or if a change is not shown"
     value: ${{ steps.preview.outputs.deletes }}
   comment-file:
     description: A Markdown file with the diff, to post as a comment

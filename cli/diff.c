@@ -8,6 +8,7 @@
 #include "cli/diff/formats.h"
 #include "cli/diff/gate_changes.h"
 #include "cli/diff/gate_mistakes.h"
+#include "cli/diff/unshown.h"
 #include "cli/flag.h"
 #include "cli/loader.h"
 #include "cli/report.h"
@@ -75,6 +76,24 @@ static void add_file_problems(struct diff_result *result, const struct documents
     }
 }
 
+/* The pull request that repairs a file cannot change the merge base, and must be able to pass. */
+static void excuse_unreadable_base(struct diff_run *run)
+{
+    struct documents *base = &run->base.documents;
+
+    for (size_t i = 0; i < base->problems.count; i++) {
+        struct file_problem *problem = &base->problems.items[i];
+
+        if (problem->kind != PROBLEM_UNREADABLE)
+            continue;
+        problem->kind = PROBLEM_SKIPPED;
+        warnings_add(
+            &run->result.unshown,
+            "%s cannot be read, so its sets show as new, and their deletions are not shown",
+            problem->name.shown);
+    }
+}
+
 static int load_files(struct diff_run *run, struct err *err)
 {
     const struct settings *settings = run->settings;
@@ -123,6 +142,7 @@ static int compare_with_base(struct diff_run *run, struct err *err)
     if (base_render(&run->base, run->settings, &run->repos, &run->cache, err) < 0)
         return -1;
     report_task("Rendering sets", run->inputs.count);
+    unshown_add_skipped_sets(&run->result.unshown, &run->documents, &run->base.documents);
     base_dry_run(&run->base, &run->documents, &run->dry_run, &run->inputs);
     return 0;
 }
@@ -190,6 +210,9 @@ static int compare(struct diff_run *run, struct err *err)
     };
     if (local_repos_read(&run->repos, settings, err) < 0 || load_files(run, err) < 0)
         return -1;
+    run->base.is_merge_base = settings->base_ref != NULL;
+    if (run->base.is_merge_base && !documents_unreadable(&run->documents))
+        excuse_unreadable_base(run);
     add_file_problems(&run->result, &run->base.documents);
     add_file_problems(&run->result, &run->documents);
     if (require_input(run, err) < 0)
@@ -210,9 +233,12 @@ static int compare(struct diff_run *run, struct err *err)
         return -1;
     compare_gates(run);
     report_task(NULL, 0);
+    for (size_t i = 0; i < run->base_ref.unshown.count; i++)
+        warnings_add(&run->result.unshown, "%s", run->base_ref.unshown.items[i]);
+    add_warnings(&run->result, &run->result.unshown);
     add_warnings(&run->result, &run->base_ref.warnings);
     add_warnings(&run->result, &run->repos.warnings);
-    local_repos_report_unused(&run->repos);
+    local_repos_report_mistakes(&run->repos);
     diff_result_finish(&run->result);
     return 0;
 }

@@ -90,7 +90,7 @@ static void add_objects(struct documents *documents, const struct document_file 
                                                      { file->name, file->relative_name },
                                                      text,
                                                      file->places,
-                                                     yaml_place_of(file->places, json) });
+                                                     .place = yaml_place_of(file->places, json) });
     }
     if (kind.len > 0 && !is_list)
         add_object(documents, file, json, namespace);
@@ -131,7 +131,7 @@ static void warn_of_duplicates(struct documents *documents, const struct documen
                                                                 { file->name, file->relative_name },
                                                                 text,
                                                                 file->places,
-                                                                twice[i].later });
+                                                                .place = twice[i].later });
     }
 }
 

@@ -1,6 +1,7 @@
 /* documents.h: the Kubernetes objects that a command's PATHs hold, each with its file and line. */
 #pragma once
 #include "support/arena.h"
+#include "support/digest.h"
 #include "support/yaml.h"
 
 #define SET_KIND "ApplicationSet"
@@ -46,6 +47,7 @@ struct file_problem {
     const char *text;
     const struct yaml_places *places; /* may be NULL */
     struct yaml_place place;          /* 0 if unknown */
+    struct digest content; /* for PROBLEM_UNRENDERED: of the file, and of its chart's values.yaml */
 };
 
 /* Zero is empty. Objects are in the order in which they were added. */

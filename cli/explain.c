@@ -197,7 +197,7 @@ static enum exit_code explain(struct settings *settings)
         failed += set->explanation.has_failed;
     }
     report_task(NULL, 0);
-    local_repos_report_unused(&run.repos);
+    local_repos_report_mistakes(&run.repos);
     for (size_t i = 0; i < run.sets.count; i++)
         print_set(&run, &run.sets.items[i], findings == 0);
     if (findings == 0)

@@ -30,7 +30,8 @@ static void run_free(struct run *run)
 }
 
 /* That a file was skipped is no finding, so that --strict passes in a repository with charts. */
-static void add_file_problem(struct findings *findings, const struct file_problem *problem)
+static void add_file_problem(struct findings *findings, const struct file_problem *problem,
+                             unsigned ignored)
 {
     struct finding finding = {
         .severity = problem->kind == PROBLEM_UNREADABLE ? SEVERITY_ERROR : SEVERITY_WARNING,
@@ -43,16 +44,18 @@ static void add_file_problem(struct findings *findings, const struct file_proble
 
     if (problem->kind == PROBLEM_SKIPPED || problem->kind == PROBLEM_UNRENDERED)
         problem_report(problem);
+    else if (problem->kind == PROBLEM_UNREADABLE && ignored & 1U << CHECK_YAML)
+        report(SEVERITY_WARNING, finding.file, finding.place.line, "skipped: %s", finding.text);
     else
         findings_add(findings, finding);
 }
 
-static void check_documents(struct linter *linter)
+static void check_documents(struct linter *linter, unsigned ignored)
 {
     const struct documents *documents = linter->documents;
 
     for (size_t i = 0; i < documents->problems.count; i++)
-        add_file_problem(&linter->findings, &documents->problems.items[i]);
+        add_file_problem(&linter->findings, &documents->problems.items[i], ignored);
     collect_dependencies(linter);
     preview_stay_offline(linter->preview);
     report_task("Checking sets", documents->sets.count);
@@ -131,8 +134,8 @@ static enum exit_code run_lint(struct settings *settings)
 
     settings->controller.generators.on_git_file = git_check_file;
     settings->controller.generators.arg = &run.linter;
-    check_documents(&run.linter);
-    local_repos_report_unused(&run.repos);
+    check_documents(&run.linter, ignored);
+    local_repos_report_mistakes(&run.repos);
     findings_arrange(&run.linter.findings, ignored);
     return conclude(&run, settings, ignored);
 }

@@ -23,7 +23,7 @@ struct loader {
 struct entry {
     const char *path;
     const char *relative; /* empty for the source itself */
-    bool is_helm_template;
+    const char *chart;    /* the folder of the Helm chart among whose templates it is; or NULL */
 };
 
 static char *join(const char *folder, const char *name)
@@ -53,6 +53,22 @@ static void add_problem(const struct loader *loader, struct entry entry, enum pr
                           (struct file_problem){ kind, name_of(loader, entry), .text = text });
 }
 
+static void add_unrendered(const struct loader *loader, struct entry entry, struct str text,
+                           const char *message)
+{
+    autofree char *values_path = entry.chart ? join(entry.chart, "values.yaml") : NULL;
+    autobuf values = { 0 };
+    struct err absent;
+
+    if (values_path)
+        file_read(values_path, &values, &absent);
+    documents_add_problem(
+        loader->documents,
+        (struct file_problem){ PROBLEM_UNRENDERED, name_of(loader, entry), message,
+                               .content =
+                                   digest_join(digest_of(text), digest_of(buf_str(&values))) });
+}
+
 /* ---- --exclude ---- */
 
 /* A glob may match from the start of the path or after any slash, up to its end or any slash. One
@@ -73,6 +89,15 @@ static bool matches(const char *glob, const char *path)
             return false;
     }
     return true;
+}
+
+bool loader_excludes(const struct settings *settings, const char *path)
+{
+    for (const char *const *glob = settings->excluded; glob && *glob; glob++) {
+        if (matches(*glob, path))
+            return true;
+    }
+    return false;
 }
 
 static bool is_excluded(const struct loader *loader, struct entry entry)
@@ -172,8 +197,8 @@ static void add_text(const struct loader *loader, struct entry entry, struct str
                            loader->settings->kube.namespace, &err) == 0) {
         if (documents->sets.count > earlier_sets && kustomize_is_patch(entry.path)) {
             documents->sets.count = earlier_sets;
-            add_problem(
-                loader, entry, PROBLEM_UNRENDERED,
+            add_unrendered(
+                loader, entry, text,
                 "skipped: for a set that kustomize patches, pass the output of `kustomize build`");
         }
     } else if (!*entry.relative || may_matter(text)) {
@@ -197,16 +222,16 @@ static void add_file(const struct loader *loader, struct entry entry)
     report_step(NULL);
     if (status < 0)
         add_problem(loader, entry, PROBLEM_UNREADABLE, err.text);
-    else if (!entry.is_helm_template)
+    else if (!entry.chart)
         add_text(loader, entry, buf_str(&text));
     else if (declares_set(buf_str(&text)))
-        add_problem(loader, entry, PROBLEM_UNRENDERED,
-                    "skipped: for the sets of a Helm chart, pass the output of `helm template`");
+        add_unrendered(loader, entry, buf_str(&text),
+                       "skipped: for the sets of a Helm chart, pass the output of `helm template`");
 }
 
 static void add_standard_input(const struct loader *loader)
 {
-    struct entry entry = { NULL, "", false };
+    struct entry entry = { NULL, "", NULL };
     autobuf text = { 0 };
     struct err err;
 
@@ -248,7 +273,7 @@ static void add_child(const struct loader *loader, struct entry folder, const ch
 {
     autofree char *path = join(folder.path, name);
     autofree char *relative = join(folder.relative, name);
-    struct entry entry = { path, relative, folder.is_helm_template };
+    struct entry entry = { path, relative, folder.chart };
     struct stat status;
 
     if (is_excluded(loader, entry) || is_ignored(loader, folder.path, name))
@@ -256,7 +281,8 @@ static void add_child(const struct loader *loader, struct entry folder, const ch
     if (lstat(path, &status) < 0) {
         add_problem(loader, entry, PROBLEM_UNREADABLE, strerror(errno));
     } else if (S_ISDIR(status.st_mode)) {
-        entry.is_helm_template |= is_chart_templates(folder.path, name);
+        if (!entry.chart && is_chart_templates(folder.path, name))
+            entry.chart = folder.path;
         add_folder(loader, entry);
     } else if (has_manifest_name(name) && stat(path, &status) < 0) {
         autofree char *text = xformat("skipped: %s", strerror(errno));
@@ -290,7 +316,7 @@ int loader_add(struct documents *documents, const struct settings *settings,
 {
     bool is_stdin = strcmp(source.path, "-") == 0;
     struct loader loader = { documents, settings, source };
-    struct entry root = { source.path, "", false };
+    struct entry root = { source.path, "", NULL };
     struct stat status;
 
     loader.source.name = is_stdin ? "<stdin>" : text_or(source.name, source.path);

@@ -23,3 +23,6 @@ int loader_add_paths(struct documents *documents, const struct settings *setting
 
 /* For `text` that does not parse: appends " (hint: ...)" if it shows a likely cause. */
 void loader_add_hint(struct buf *message, struct str text);
+
+/* Whether an --exclude matches that relative path. */
+bool loader_excludes(const struct settings *settings, const char *path);

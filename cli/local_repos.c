@@ -2,7 +2,9 @@
 
 #include <sys/stat.h>
 
+#include "cli/folders.h"
 #include "cli/report.h"
+#include "cli/user_git.h"
 #include "inputs/git/url.h"
 #include "support/scan.h"
 
@@ -122,12 +124,34 @@ const char *local_repos_find(struct local_repos *repos, enum diff_side side, con
     return NULL;
 }
 
-void local_repos_report_unused(const struct local_repos *repos)
+/* `--repo URL=.` in a subfolder of that repository would hide most of its files. */
+static void warn_of_subfolder(const struct local_repo *repo, const char *shown_url)
+{
+    const char *folder = repo->folders[repo->folders[SIDE_NEW] ? SIDE_NEW : SIDE_BASE];
+    autoarena arena = { 0 };
+    struct str origin;
+    struct err ignored;
+
+    if (!folder_is_checkout(folder) &&
+        user_git_run(
+            &arena,
+            (struct user_git){ folder, GIT_ARGV("config", "--get", "remote.origin.url"), NULL },
+            &origin, &ignored) == 0 &&
+        is_same_repository(repo->url, origin.ptr))
+        report(SEVERITY_WARNING, NULL, 0,
+               "%s %s: \"%s\" is not the top of that repository's checkout, so its paths will not "
+               "match",
+               repo->flag, shown_url, folder);
+}
+
+void local_repos_report_mistakes(const struct local_repos *repos)
 {
     for (size_t i = 0; i < repos->count; i++) {
         const struct local_repo *repo = &repos->items[i];
         autofree char *url = public_url(repo->url);
 
+        if (repo->flag && repo->is_used)
+            warn_of_subfolder(repo, url);
         if (repo->flag && !repo->is_used)
             report(SEVERITY_WARNING, NULL, 0, "%s %s was not used%s%s", repo->flag, url,
                    repos->other_url ? "; a git generator read " : ": no git generator read it",

@@ -30,5 +30,6 @@ void local_repos_free(struct local_repos *repos);
 const char *local_repos_find(struct local_repos *repos, enum diff_side side, const char *url,
                              const char *revision);
 
-/* Warns of each flag that no generator used, as its URL is probably mistyped. */
-void local_repos_report_unused(const struct local_repos *repos);
+/* Warns of each flag that no generator used, as its URL is probably mistyped, and of each that
+ * names a subfolder of the repository. */
+void local_repos_report_mistakes(const struct local_repos *repos);

@@ -25,6 +25,7 @@ cli_sources = files(
     'diff/temp_folder.c',
     'diff/text.c',
     'diff/unified.c',
+    'diff/unshown.c',
     'documents.c',
     'explain.c',
     'explain/explanation.c',

@@ -316,7 +316,7 @@ static enum exit_code render(struct settings *settings)
         return command_failed(&err);
 
     add_sets(&rendering, &documents.sets);
-    local_repos_report_unused(&rendering.repos);
+    local_repos_report_mistakes(&rendering.repos);
     print_applications(&rendering);
     if (documents_unreadable(&documents))
         return EXIT_USAGE;

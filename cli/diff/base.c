@@ -38,8 +38,18 @@ void base_lend_objects(const struct base *base, struct documents *documents)
     }
 }
 
+static bool was_skipped(const struct documents *earlier, const struct file_problem *problem)
+{
+    for (size_t i = 0; i < earlier->problems.count; i++)
+        if (earlier->problems.items[i].kind == problem->kind &&
+            strcmp(earlier->problems.items[i].name.relative, problem->name.relative) == 0)
+            return true;
+    return false;
+}
+
 /* The problem of a new file that may be why a set of the base is missing, or NULL. */
-static const struct file_problem *find_cause(const struct documents *documents,
+static const struct file_problem *find_cause(const struct base *base,
+                                             const struct documents *documents,
                                              const struct document_file *earlier_file)
 {
     for (size_t i = 0; i < documents->problems.count; i++) {
@@ -49,13 +59,19 @@ static const struct file_problem *find_cause(const struct documents *documents,
             strcmp(problem->name.relative, earlier_file->relative_name) == 0)
             return problem;
     }
+    for (size_t i = 0; i < documents->problems.count; i++) {
+        const struct file_problem *problem = &documents->problems.items[i];
+
+        if (problem->kind == PROBLEM_UNRENDERED && !was_skipped(&base->documents, problem))
+            return problem;
+    }
     return documents_unreadable(documents);
 }
 
-static struct set_diff *remove_set(const struct documents *documents, const struct dry_run *dry_run,
-                                   const struct diff_input *earlier)
+static struct set_diff *remove_set(const struct base *base, const struct documents *documents,
+                                   const struct dry_run *dry_run, const struct diff_input *earlier)
 {
-    const struct file_problem *cause = find_cause(documents, earlier->file);
+    const struct file_problem *cause = find_cause(base, documents, earlier->file);
     struct set_diff *set_diff =
         diff_result_add_set(dry_run->result, str_of(earlier->set_diff->key));
 
@@ -79,13 +95,20 @@ static bool holds(const struct warnings *texts, const char *text)
     return false;
 }
 
-/* Copies the base's warnings and its first error, unless the new version has the same. */
-static void pass_on_messages(const struct set_diff *base, struct set_diff *set_diff)
+/* Copies the base's warnings and its first error, unless the new version has the same. That error
+ * goes to `unshown` if there is one. */
+static void pass_on_messages(const struct set_diff *base, struct set_diff *set_diff,
+                             struct warnings *unshown)
 {
     for (size_t i = 0; i < base->warnings.count; i++)
         if (!holds(&set_diff->warnings, base->warnings.items[i]))
             warnings_add(&set_diff->warnings, "in the base: %s", base->warnings.items[i]);
-    if (base->errors.count && !holds(&set_diff->errors, base->errors.items[0]))
+    if (base->errors.count == 0 || holds(&set_diff->errors, base->errors.items[0]))
+        return;
+    if (unshown)
+        warnings_add(unshown, "%s fails in the base, so its deletions are not shown: %s",
+                     set_diff->key, base->errors.items[0]);
+    else
         set_diff_add_error(set_diff, "it fails in the base, so deletions may be missing: %s",
                            base->errors.items[0]);
 }
@@ -122,10 +145,11 @@ void base_dry_run(const struct base *base, const struct documents *documents,
         if (set_diffs[i])
             set_diffs[i]->fate = SET_KEPT;
         else
-            set_diffs[i] = remove_set(documents, dry_run, &earlier->items[i]);
+            set_diffs[i] = remove_set(base, documents, dry_run, &earlier->items[i]);
     }
     add_earlier_versions(earlier, inputs);
     dry_run_sets(dry_run, inputs);
     for (size_t i = 0; i < earlier->count; i++)
-        pass_on_messages(earlier->items[i].set_diff, set_diffs[i]);
+        pass_on_messages(earlier->items[i].set_diff, set_diffs[i],
+                         base->is_merge_base ? &dry_run->result->unshown : NULL);
 }

@@ -8,6 +8,7 @@ struct base {
     struct documents documents;
     struct diff_result result;
     struct diff_inputs inputs;
+    bool is_merge_base; /* so a fault that only it has is no error */
 };
 
 /* Fills `cache` with the Applications of the sets in `base->documents`. */

@@ -61,11 +61,14 @@ static int find_merge_base(struct base_ref *base, const char *ref, struct str *o
 
     bool is_shallow =
         str_is(ask(base, top, GIT_ARGV("rev-parse", "--is-shallow-repository")), "true");
+    struct str branch = str_of(ref);
+    if (!scan_prefix(&branch, "origin/"))
+        branch = STR("BRANCH");
     if (commit.len == 0)
         return err_set(err,
                        "the repository has no commit \"%s\"; fetch it, as with `git fetch origin "
-                       "+BRANCH:refs/remotes/origin/BRANCH`%s",
-                       ref, is_shallow ? ". Also, " UNSHALLOW : "");
+                       "+%s:refs/remotes/origin/%s`%s",
+                       ref, branch.ptr, branch.ptr, is_shallow ? ". Also, " UNSHALLOW : "");
     return err_set(err, "HEAD and %s have no common ancestor%s", ref,
                    is_shallow ? " here: " UNSHALLOW : "");
 }
@@ -206,12 +209,13 @@ static void warn_of_new_config(struct base_ref *base, const struct settings *set
     autofree char *base_path = path_in_base(base, path);
 
     if (files_differ(path, text_or(base_path, path)))
-        warnings_add(&base->warnings, CONFIG_FILE_NAME
+        warnings_add(&base->unshown, CONFIG_FILE_NAME
                      " has changed, and both sides use the new one; check that it hides nothing");
 }
 
 /* The sets are read as they are written, so such a change would pass for none. */
-static void warn_of_kustomizations(struct base_ref *base, const char *commit)
+static void warn_of_kustomizations(struct base_ref *base, const struct settings *settings,
+                                   const char *commit)
 {
     const struct str lists[] = {
         ask(base, base->top, GIT_ARGV("diff-index", "-z", "--name-only", commit, "--")),
@@ -226,8 +230,9 @@ static void warn_of_kustomizations(struct base_ref *base, const char *commit)
             autofree char *earlier = xformat("%s/%.*s", base->tree.path, STR_ARG(name));
 
             if ((kustomize_builds_set(now) || kustomize_builds_set(earlier)) &&
+                !loader_excludes(settings, now + strlen(base->top) + 1) &&
                 files_differ(now, earlier))
-                warnings_add(&base->warnings,
+                warnings_add(&base->unshown,
                              "%.*s has changed, and what it does to its sets is not shown; compare "
                              "the outputs of `kustomize build` with --base",
                              STR_ARG(name));
@@ -314,7 +319,7 @@ int base_ref_open(struct base_ref *base, const struct settings *settings, struct
         check_out(base, base->top, commit.ptr, base->tree.path, err) < 0)
         return -1;
     warn_of_new_config(base, settings);
-    warn_of_kustomizations(base, commit.ptr);
+    warn_of_kustomizations(base, settings, commit.ptr);
     redirect_flags(base, repos);
     add_own_urls(base, repos, settings->base_ref);
     report_task(NULL, 0);
@@ -326,6 +331,7 @@ void base_ref_free(struct base_ref *base)
     temp_folder_remove(&base->tree);
     map_free(&base->ignored);
     warnings_free(&base->warnings);
+    warnings_free(&base->unshown);
     arena_free(&base->arena);
 }
 

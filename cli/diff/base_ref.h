@@ -12,6 +12,7 @@ struct base_ref {
     struct temp_folder tree;
     struct map ignored; /* the real paths that git ignores in the working tree, as keys */
     struct warnings warnings;
+    struct warnings unshown; /* as in unshown.h */
     struct arena arena;
 };
 

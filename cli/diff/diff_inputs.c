@@ -26,7 +26,7 @@ static int check_metadata(const json_t *metadata, struct err *err)
     return 0;
 }
 
-static struct str key_of(struct arena *arena, const struct document *document)
+struct str diff_input_key(struct arena *arena, const struct document *document)
 {
     const json_t *metadata = json_at(document->object, "metadata");
 
@@ -44,7 +44,7 @@ void diff_inputs_add_documents(struct diff_inputs *inputs, const struct document
 
     for (size_t i = sets->count; i-- > 0;) {
         const struct document *document = &sets->items[i];
-        struct str key = key_of(&arena, document);
+        struct str key = diff_input_key(&arena, document);
         struct set_diff *set_diff = map_get(&set_diffs, key);
 
         if (set_diff) {

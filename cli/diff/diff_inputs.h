@@ -24,6 +24,9 @@ struct diff_inputs {
 
 void diff_inputs_free(struct diff_inputs *inputs);
 
+/* The set's "namespace/name". */
+struct str diff_input_key(struct arena *arena, const struct document *document);
+
 /* Adds each set of `documents` to the result, and to the inputs unless Kubernetes would refuse its
  * metadata. Of several with one name the last counts, as with `kubectl apply`. */
 void diff_inputs_add_documents(struct diff_inputs *inputs, const struct documents *documents,

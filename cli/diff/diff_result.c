@@ -19,6 +19,7 @@ void diff_result_free(struct diff_result *result)
     free(result->items);
     warnings_free(&result->warnings);
     warnings_free(&result->errors);
+    warnings_free(&result->unshown);
     arena_free(&result->arena);
     *result = (struct diff_result){ 0 };
 }
@@ -273,12 +274,14 @@ void diff_result_finish(struct diff_result *result)
         count_set_diff(&result->totals, set_diff);
     }
     result->totals.error_count += result->errors.count;
+    result->totals.unshown = result->unshown.count;
     link_replacements(result);
 }
 
 bool diff_result_differs(const struct diff_result *result)
 {
-    size_t count = result->totals.held + result->totals.deleted_sets + result->totals.changed_gates;
+    size_t count = result->totals.held + result->totals.deleted_sets +
+                   result->totals.changed_gates + result->totals.unshown;
 
     for (size_t kind = 0; kind < APP_KINDS; kind++)
         count += result->totals.planned[kind];

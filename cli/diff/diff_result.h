@@ -108,6 +108,7 @@ struct totals {
     size_t loosened_gates; /* of those */
     size_t under_changed_gates;
     size_t unchanged;
+    size_t unshown;
     size_t error_count;
 };
 
@@ -122,6 +123,7 @@ struct diff_result {
     /* About files and settings, and not about one set. */
     struct warnings warnings;
     struct warnings errors;
+    struct warnings unshown; /* as in unshown.h */
 };
 
 void diff_result_free(struct diff_result *result);
@@ -147,5 +149,5 @@ size_t set_diff_count_loosened(const struct set_diff *set_diff);
 void diff_result_finish(struct diff_result *result);
 
 /* Whether a set is deleted, or the controller would write an Application, ask for approval to, or
- * roll out in another order or under other gates. */
+ * roll out in another order or under other gates; or whether a change is not shown. */
 bool diff_result_differs(const struct diff_result *result);

@@ -142,9 +142,9 @@ void diff_result_print_json(const struct diff_result *result)
     printf("\"changedGates\":%zu,\"loosenedGates\":%zu,\"underChangedGates\":%zu,",
            totals->changed_gates, totals->loosened_gates, totals->under_changed_gates);
     printf("\"deleteWithWorkloads\":%zu,\"deleteSets\":%zu,\"held\":%zu,\"withheld\":%zu,"
-           "\"unchanged\":%zu,\"errors\":%zu}",
+           "\"unchanged\":%zu,\"notShown\":%zu,\"errors\":%zu}",
            totals->with_workloads, totals->deleted_sets, totals->held, totals->withheld,
-           totals->unchanged, totals->error_count);
+           totals->unchanged, totals->unshown, totals->error_count);
     buf_add_char(&messages, '{');
     add_texts(&messages, "errors", &result->errors);
     add_texts(&messages, "warnings", &result->warnings);

@@ -128,6 +128,10 @@ void diff_result_print_markdown(const struct diff_result *result)
         buf_add_text(&out, "\n> [!WARNING]\n> **This removes or loosens a rollout gate.**\n");
     if (totals->held)
         buf_add_text(&out, "\n> [!WARNING]\n> Deletions past the limit will wait for approval.\n");
+    if (totals->unshown)
+        buf_add_text(
+            &out,
+            "\n> [!WARNING]\n> **Some changes are not shown, and may delete Applications.**\n");
     if (totals->error_count)
         buf_add_text(&out, "\n> [!WARNING]\n> There are errors, so this is not the whole plan.\n");
 

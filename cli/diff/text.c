@@ -306,6 +306,9 @@ void text_add_totals(struct buf *out, const struct totals *totals)
     if (totals->deleted_sets)
         buf_format(out, "; %zu ApplicationSet%s deleted", totals->deleted_sets,
                    totals->deleted_sets == 1 ? "" : "s");
+    if (totals->unshown)
+        buf_format(out, "; %zu change%s not shown", totals->unshown,
+                   totals->unshown == 1 ? "" : "s");
     if (totals->error_count)
         buf_format(out, "; %zu error%s", totals->error_count, totals->error_count == 1 ? "" : "s");
 }

@@ -31,11 +31,11 @@ cat "$comment" >>"$GITHUB_STEP_SUMMARY"
 # The first line has the totals, and none of the pull request's text.
 changed=false deletes=false
 ((diff_status == 0)) || changed=true
-deletions='[1-9][0-9]* (to delete|held|ApplicationSets? deleted)'
+deletions='[1-9][0-9]* (to delete|held|ApplicationSets? deleted|changes? not shown)'
 [[ ! $(head -n 1 "$comment") =~ $deletions ]] || deletes=true
 printf '%s\n' "changed=$changed" "deletes=$deletes" "comment-file=$comment" >>"$GITHUB_OUTPUT"
 
 ((lint_status == 0)) || fail "appsetd lint found errors"
 ((diff_status <= 1)) || fail "appsetd diff found errors"
-[[ $FAIL_ON != deletion || $deletes == false ]] || fail "this deletes Applications"
+[[ $FAIL_ON != deletion || $deletes == false ]] || fail "this deletes Applications, or may"
 [[ $FAIL_ON != change || $changed == false ]] || fail "this changes Applications"

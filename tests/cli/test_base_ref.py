@@ -126,7 +126,7 @@ def test_a_shallow_clone_is_told_what_to_do_and_that_works(clone, tmp_path):
     shallow = Clone(tmp_path / "shallow")
     shallow.git("clone", "--depth=1", clone.folder.as_uri(), ".")
     message = shallow.failure("origin/main", ".")
-    assert "git fetch origin +BRANCH:refs/remotes/origin/BRANCH" in message and "shallow" in message
+    assert "git fetch origin +main:refs/remotes/origin/main" in message and "shallow" in message
 
     shallow.git("fetch", "--depth=1", "origin", "+main:refs/remotes/origin/main")
     assert "shallow clone; run `git fetch --unshallow`" in shallow.failure("origin/main", ".")
@@ -183,7 +183,56 @@ def test_a_changed_kustomization_is_named_only_if_it_builds_a_set(clone):
     clone.write({"plain/kustomization.yaml": "resources: []"})
     assert clone.diff().stderr == ""
     clone.write({"prod/kustomization.yaml": "resources: []"})
-    assert "prod/kustomization.yaml has changed" in clone.diff().stderr
+    found = clone.diff()
+    assert found.code == 1 and "prod/kustomization.yaml has changed" in found.stderr
+    assert clone.diff("--exclude", "prod", ".").code == 0
+
+
+TEMPLATE = "kind: ApplicationSet\nspec: {{ .Values.spec }}\n"
+WITH_SKIPPED = {"sets/web.json": listed("web", "a"), "prod/web.json": listed("web", "a", "b"),
+                "chart/Chart.yaml": "name: chart", "chart/values.yaml": "spec: one",
+                "chart/templates/set.yaml": TEMPLATE}
+
+
+@pytest.mark.parametrize("files, named", [
+    ({"chart/templates/set.yaml": TEMPLATE + "# edited"}, "chart/templates/set.yaml"),
+    ({"chart/templates/set.yaml": None}, "origin/main:./chart/templates/set.yaml"),
+    ({"chart/values.yaml": "spec: two"}, "chart/templates/set.yaml"),
+    ({"prod/web.json": listed("web", "a")}, "prod/web.json"),
+], ids=["template", "deleted template", "values", "replaced set"])
+def test_a_change_of_a_skipped_set_is_a_difference(clone, files, named):
+    assert clone.start(WITH_SKIPPED).diff().code == 0
+    clone.write(files)
+    found = clone.diff()
+    assert (found.code, found.summary["notShown"]) == (1, 1)
+    assert f"{named} has changed, and what that does is not shown" in found.stderr
+
+
+def test_a_set_that_moves_into_a_chart_does_not_look_deleted(clone):
+    clone.start({**WITH_SKIPPED, "sets/db.json": listed("db", "db")})
+    clone.write({"sets/db.json": None})
+    assert clone.diff().names("delete") == ["db"]
+    clone.write({"chart/templates/db.yaml": TEMPLATE + "# db"})
+    found = clone.diff()
+    assert (found.code, found.names("delete")) == (2, [])
+    assert "may be in ./chart/templates/db.yaml" in found.stderr
+
+
+@pytest.mark.parametrize("broken", ["kind: ApplicationSet\n\tspec: [",
+                                    objects.appset("web", {"clustres": {}})])
+def test_a_repair_of_the_base_is_no_error(clone, broken):
+    assert clone.start({"web.yaml": broken}).diff().code == 2
+    clone.write({"web.yaml": listed("web", "a")})
+    found = clone.diff()
+    assert (found.code, found.summary["notShown"], found.names("create")) == (1, 1, ["a"])
+    assert "deletions are not shown" in found.stderr
+
+
+def test_a_repo_flag_that_names_a_subfolder_of_that_repository_gets_a_warning(clone):
+    clone.start(APPS)
+    assert clone.diff("--repo", f"{URL}=.", ".").stderr == ""
+    found = clone.diff("--repo", f"{URL}=.", ".", cwd=clone.folder / "sets")
+    assert "is not the top of that repository's checkout" in found.stderr
 
 
 def test_a_cluster_secret_that_was_not_read_does_not_look_deleted(clone):

@@ -99,7 +99,8 @@ def commands_in(output):
     (web("a"), "true", "true", "deletion change"),
     (web("a", annotations={"appsetd/max-deletions": "0"}), "true", "true", "deletion change"),
     ({"my sets/web.json": None}, "true", "true", "deletion change"),
-], ids=["nothing", "creation", "deletion", "held deletion", "the last set"])
+    ({**web("a"), ".appsetd.yaml": "policy: create-only"}, "true", "true", "deletion change"),
+], ids=["nothing", "creation", "deletion", "held deletion", "the last set", "hidden deletion"])
 def test_the_action_summarises_and_fails_as_asked(clone, run_action, tmp_path, files, changed,
                                                   deletes, fails):
     clone.commit(files)
