@@ -6,6 +6,7 @@
 #include "support/json.h"
 #include "support/metrics.h"
 
+#define HUNG_AFTER_MS (3 * SECOND_MS)
 #define FIRST_RETRY_MS (5 * SECOND_MS)
 #define LONGEST_RETRY_MS (3 * MINUTE_MS)
 
@@ -105,6 +106,11 @@ bool input_bypasses_caches(const struct input *input)
 const void *input_requester(const struct input *input)
 {
     return input->requester;
+}
+
+bool input_has_hung(const struct input *input)
+{
+    return input->has_hung;
 }
 
 void *input_state(const struct input *input)
@@ -213,6 +219,7 @@ void input_deliver_measured(struct input *input, json_t *result, struct digest d
     bool is_same = input->result.value && digest_equal(digest, input->result.digest);
 
     input->failures = 0;
+    input->has_hung = false;
     /* Snapshots hold the earlier tree, so an equal one would only double the memory. */
     publish(input, (struct result){ .value = json_incref(is_same ? input->result.value : value),
                                     .digest = digest,
@@ -225,6 +232,7 @@ void input_fail(struct input *input, const struct err *err, uint64_t retry_after
     uint64_t now = clock_ms();
 
     input->failures++;
+    input->has_hung = input->fetching_since && now - input->fetching_since >= HUNG_AFTER_MS;
     input->throttled_until = now + retry_after_ms;
     /* All failures have the same digest, so a new error text does not regenerate every set. */
     publish(input, (struct result){ .failure = xstrdup(err->text),

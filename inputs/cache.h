@@ -29,6 +29,7 @@ struct input {
 
     struct result result;
     unsigned failures;        /* in a row */
+    bool has_hung;            /* as input_has_hung() */
     uint64_t throttled_until; /* by the source's Retry-After; no fetch starts before it */
     uint64_t fetching_since;  /* 0 if no fetch runs */
     uint64_t fetch_epoch;     /* as in struct result, for the fetch that runs */

@@ -36,6 +36,8 @@ const json_t *input_request(const struct input *input);
 /* Tells apart the snapshots that start fetches, so that a queue can be fair to them. It is only to
  * be compared. */
 const void *input_requester(const struct input *input);
+/* Whether its last fetch failed, and took seconds to. */
+bool input_has_hung(const struct input *input);
 
 /* Whether the fetch under way must ask the source itself. It may then use nothing that the kind
  * has remembered, absences included, nor join a request that began before it did. */

@@ -222,7 +222,7 @@ void job_compute_each(struct job *job, job_work_fn *work)
 
 static bool has_room_for(const struct job *job, bool only_if_first)
 {
-    const struct limits *limits = &first_job_limits;
+    const struct limits *limits = job->has_hung ? &usual_limits : &first_job_limits;
     const struct job *other;
     size_t on_its_server = 0;
     size_t total = 0;
@@ -309,6 +309,7 @@ struct job *job_submit(struct input *input, const struct job_type *type, struct 
         job->type = type;
         job->queue = queue;
         job->requester = input_requester(input);
+        job->has_hung = input_has_hung(input);
         job->server = digest_of(server);
         job->merge_key = key;
         TAILQ_INSERT_TAIL(&queue->waiting, job, link);

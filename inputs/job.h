@@ -45,6 +45,7 @@ struct job {
     struct digest server;
     struct digest merge_key;
     bool running;
+    bool has_hung; /* its first input has, so it gets none of the room that is kept */
     struct http_call *call;
     void (*on_reply)(struct job *job, const struct http_reply *reply);
     struct computation *computations[JOB_MAX_COMPUTATIONS];

@@ -465,6 +465,18 @@ bool snapshot_has_polled_input(const struct snapshot *snapshot)
     return false;
 }
 
+bool snapshot_has_older_poll(const struct snapshot *snapshot)
+{
+    const struct entry *entry;
+
+    map_foreach(&snapshot->entries, entry) {
+        if (entry->kind->life == INPUT_POLLED && entry->result.value &&
+            entry->result.started_at < snapshot->opened_at)
+            return true;
+    }
+    return false;
+}
+
 uint64_t snapshot_expiry(const struct snapshot *snapshot)
 {
     uint64_t earliest = UINT64_MAX;

@@ -88,6 +88,9 @@ uint64_t snapshot_expiry(const struct snapshot *snapshot);
 /* Whether it holds a result that no watch keeps current. */
 bool snapshot_has_polled_input(const struct snapshot *snapshot);
 
+/* Whether it holds a polled value whose fetch began before it was opened. */
+bool snapshot_has_older_poll(const struct snapshot *snapshot);
+
 /* Why a watched input that it holds may have missed a change, or NULL. Borrowed until the
  * loop next runs. */
 const char *snapshot_stale_reason(const struct snapshot *snapshot);

@@ -88,6 +88,15 @@ void budget_charge(size_t bytes)
     judge(entered);
 }
 
+bool budget_try_charge(size_t bytes)
+{
+    budget_charge(bytes);
+    if (!entered || !entered->is_refused)
+        return true;
+    budget_refund(bytes);
+    return false;
+}
+
 void budget_refund(size_t bytes)
 {
     if (entered)

@@ -40,6 +40,8 @@ void budget_leave(void);
 
 /* Call it before allocating. The caller goes on even if this refuses the account. */
 void budget_charge(size_t bytes);
+/* For what need not be allocated: if this refuses the account, it charges nothing and is false. */
+bool budget_try_charge(size_t bytes);
 void budget_refund(size_t bytes);
 /* For a large buffer that is about to be filled: charges it in place of the last reservation. False
  * if that refuses the account. */

@@ -1,9 +1,10 @@
 #include "controller/io/compare_queue.h"
 
 #include "support/pool.h"
+#include "support/timer.h"
 
 enum { LANE_IN_ORDER, LANE_URGENT, LANES };
-enum { TURN_MS = 100, COMPARISONS_PER_TURN = 128 };
+enum { TURN_MS = 100, GIVE_WAY_MS = 250, COMPARISONS_PER_TURN = 128 };
 
 _Static_assert((int)LANES <= (int)JQ_PROCESSES, "each lane needs a jq process");
 
@@ -12,6 +13,8 @@ struct compare_turn {
     struct compare_runner *runner; /* NULL once cancelled */
     TAILQ_ENTRY(compare_turn) link;
     struct pool_job *job; /* NULL while it waits for a lane */
+    struct timer *timer;  /* while it has the urgent lane */
+    bool has_given_way;
 
     /* The pool's thread has these while there is a `job`. */
     bool stop;
@@ -46,6 +49,7 @@ static void turn_free(struct compare_turn *turn)
 {
     for (size_t i = 0; i < turn->count; i++)
         comparison_free(turn->comparisons[i]);
+    timer_close(turn->timer);
     set_policy_free(&turn->policy);
     json_decref(turn->schema);
     turn->io->passes--;
@@ -100,9 +104,10 @@ static void on_compared(void *arg)
         hand_over_results(runner, turn);
         runner->turn = NULL;
         runner->jq = turn->jq;
-        runner->urgency = turn->took_ms >= TURN_MS || turn->count == COMPARISONS_PER_TURN
-                              ? URGENCY_SLOW
-                              : URGENCY_USUAL;
+        runner->urgency =
+            turn->has_given_way || turn->took_ms >= TURN_MS || turn->count == COMPARISONS_PER_TURN
+                ? URGENCY_SLOW
+                : URGENCY_USUAL;
         runner->on_end(runner->arg);
     }
     turn_free(turn);
@@ -122,6 +127,22 @@ static struct compare_turn *next_turn(struct compare_queue *queue, size_t lane)
     return chosen;
 }
 
+/* One expression may run for a second. The turn keeps its results, and its set asks again. */
+static void on_overdue(void *arg)
+{
+    struct compare_turn *turn = arg;
+    const struct compare_turn *next = next_turn(turn->io->compare_queue, LANE_URGENT);
+
+    if (!turn->runner)
+        return;
+    if (!next || next->runner->urgency != URGENCY_EDITED) {
+        timer_start(turn->timer, TURN_MS);
+        return;
+    }
+    turn->has_given_way = true;
+    pool_cancel(turn->job);
+}
+
 static void fill_lanes(struct compare_queue *queue)
 {
     for (size_t lane = 0; lane < LANES; lane++) {
@@ -134,6 +155,10 @@ static void fill_lanes(struct compare_queue *queue)
         turn->jq.process = lane;
         turn->jq.stop = &turn->stop;
         turn->job = pool_submit(turn->io->loop, compare_some, on_compared, turn, &turn->stop);
+        if (lane == LANE_URGENT) {
+            turn->timer = timer_open(turn->io->loop, on_overdue, turn);
+            timer_start(turn->timer, GIVE_WAY_MS);
+        }
     }
 }
 
@@ -181,7 +206,8 @@ void compare_reset(struct compare_runner *runner)
     runner->urgency = runner->entries->results ? URGENCY_EDITED : URGENCY_USUAL;
     if (turn && turn->job) {
         turn->runner = NULL;
-        pool_cancel(turn->job);
+        if (!turn->has_given_way)
+            pool_cancel(turn->job);
     } else if (turn) {
         TAILQ_REMOVE(&runner->io->compare_queue->waiting, turn, link);
         turn_free(turn);

@@ -2,7 +2,8 @@
  *
  * Sets take turns of about a tenth of a second on two lanes, each with a jq process of its own. One
  * lane serves them in order. The other serves the most urgent, and of those the one that asked
- * last, so that an edit need not wait for hundreds of sets. */
+ * last, so that an edit need not wait for hundreds of sets. There a long turn is cut short for an
+ * edited set. */
 #pragma once
 #include "controller/io/io.h"
 #include "controller/io/jq.h"

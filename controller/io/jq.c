@@ -18,7 +18,7 @@
 /* The child limits its own CPU time; this is for one that hangs, or is starved. */
 #define REPLY_TIMEOUT_MS (30 * SECOND_MS)
 /* A child that is stopped loses what it has compiled, so a quick answer is waited for. */
-#define STOP_CHECK_MS 200
+#define STOP_CHECK_MS 100
 #define BAR_MS (10 * MINUTE_MS)
 
 /* Of the child's CPU time. The debt leaves room to compile some dozens of expressions. */

@@ -173,12 +173,22 @@ static void take_result(struct pass_runner *runner, struct pass *pass)
         log_write(LOG_LEVEL_ERROR, runner->key, "%s", runner->failure);
 }
 
+/* A set that was applied just after a push may have been given the refs that another set read just
+ * before it. It would then fail until its next poll. */
+static bool may_have_missed_a_push(const struct pass *pass)
+{
+    return pass->runner->state == RESULT_NONE && !pass->desired_apps && !pass->memory.is_refused &&
+           pass->stage == PASS_GENERATING && snapshot_has_older_poll(pass->snapshot);
+}
+
 static void finish(struct pass *pass)
 {
     struct pass_runner *runner = pass->runner;
     autofree char *namespace = str_dup(key_namespace(runner->key));
 
     metric_add(&repeats, NULL, pass->is_repeat);
+    if (may_have_missed_a_push(pass))
+        pass_request(runner, INPUTS_REFETCHED);
     take_result(runner, pass);
     free_work(pass);
     snapshot_conclude(pass->snapshot);

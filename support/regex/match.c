@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <pcre2.h>
 
+#include "support/budget.h"
 #include "support/regex.h"
 #include "support/regex/translate.h"
 #include "support/utf8.h"
@@ -12,8 +13,10 @@
 #define MAX_STEPS ((size_t)20000000)
 #define MAX_HEAP_KIB (64 << 10)
 #define MAX_VISITED_BYTES ((size_t)32 << 20)
+#define CHARGED_FROM_BYTES ((size_t)64 << 10)
 #define BYTES_PER_STEP 16
-#define REPAIR_STEPS_PER_BYTE 8 /* which also bounds the 15 bytes of memory that each can take */
+#define REPAIR_STEPS_PER_BYTE 8 /* which also bounds the memory of a repair */
+#define REPAIR_BYTES_PER_BYTE 15
 
 struct regex {
     char *source; /* what the groups' names point into */
@@ -37,6 +40,7 @@ struct regex_search {
     size_t last_end;
     size_t last_callout;
     size_t steps;
+    size_t charged; /* to the set's memory budget */
 };
 
 static void *allocated(void *p)
@@ -134,6 +138,27 @@ static int on_callout(pcre2_callout_block *callout, void *arg)
     return was_here;
 }
 
+/* False if the set has no room for them. Nothing is refunded before the search ends. */
+static bool charge(struct regex_search *search, size_t bytes)
+{
+    if (bytes < CHARGED_FROM_BYTES)
+        return true;
+    if (!budget_try_charge(bytes))
+        return false;
+    search->charged += bytes;
+    return true;
+}
+
+static void *on_allocate(size_t size, void *search)
+{
+    return charge(search, size) ? xmalloc(size) : NULL;
+}
+
+static void on_free(void *block, void *search UNUSED)
+{
+    free(block);
+}
+
 static void repair_subject(struct regex_search *search)
 {
     struct str subject = search->subject;
@@ -159,13 +184,21 @@ struct regex_search *regex_search_start(const struct regex *regex, struct str su
     search->last_end = SIZE_MAX;
     bool is_malformed = !utf8_is_valid(subject);
     search->steps = subject.len * (is_malformed ? REPAIR_STEPS_PER_BYTE : 1);
+    if (is_malformed && search->steps <= MAX_STEPS &&
+        !charge(search, subject.len * REPAIR_BYTES_PER_BYTE))
+        search->steps = MAX_STEPS + 1;
     if (is_malformed && search->steps <= MAX_STEPS)
         repair_subject(search);
     search->row_bytes = regex->translation.joins / CHAR_BIT + 1;
-    if (search->text.len < MAX_VISITED_BYTES / search->row_bytes)
+    if (search->text.len < MAX_VISITED_BYTES / search->row_bytes &&
+        charge(search, (search->text.len + 1) * search->row_bytes))
         search->visited = xcalloc(search->text.len + 1, search->row_bytes);
-    search->groups = allocated(pcre2_match_data_create_from_pattern(regex->code, NULL));
-    search->context = allocated(pcre2_match_context_create(NULL));
+
+    pcre2_general_context *memory =
+        allocated(pcre2_general_context_create(on_allocate, on_free, search));
+    search->groups = pcre2_match_data_create_from_pattern(regex->code, memory);
+    search->context = allocated(pcre2_match_context_create(memory));
+    pcre2_general_context_free(memory);
     pcre2_set_callout(search->context, on_callout, search);
     pcre2_set_heap_limit(search->context, MAX_HEAP_KIB);
     return search;
@@ -180,6 +213,7 @@ void regex_search_free(struct regex_search *search)
     buf_free(&search->repaired);
     free(search->origins);
     free(search->visited);
+    budget_refund(search->charged);
     free(search);
 }
 
@@ -187,7 +221,7 @@ static int match_once(struct regex_search *search, struct err *err)
 {
     int status = PCRE2_ERROR_CALLOUT;
 
-    if (search->steps <= MAX_STEPS)
+    if (search->steps <= MAX_STEPS && search->groups)
         status = pcre2_match(search->regex->code, (PCRE2_SPTR)search->text.ptr, search->text.len,
                              search->from, PCRE2_NO_UTF_CHECK, search->groups, search->context);
     if (status < 0 && status != PCRE2_ERROR_NOMATCH)

@@ -3,6 +3,7 @@
 #include <openssl/dsa.h>
 #include <openssl/err.h>
 #include <openssl/pem.h>
+#include <openssl/rsa.h>
 
 #define MAX_KEY_BITS 8192
 #define MAX_KEY_DER_BYTES 5120 /* what such an RSA key needs */
@@ -34,9 +35,38 @@ static void *keep(struct tmpl_call *call, void *object, void (*release)(void *),
     return object;
 }
 
-static EVP_PKEY *generate_dsa(void)
+/* The search for primes takes seconds, and must end when its pass is cancelled. */
+static int on_progress(EVP_PKEY_CTX *context)
 {
-    EVP_PKEY_CTX *context = EVP_PKEY_CTX_new_id(EVP_PKEY_DSA, NULL);
+    return tmpl_charge(EVP_PKEY_CTX_get_app_data(context), 0) == 0;
+}
+
+static EVP_PKEY_CTX *cancellable_context(struct tmpl_call *call, int type)
+{
+    EVP_PKEY_CTX *context = EVP_PKEY_CTX_new_id(type, NULL);
+
+    if (context) {
+        EVP_PKEY_CTX_set_app_data(context, call);
+        EVP_PKEY_CTX_set_cb(context, on_progress);
+    }
+    return context;
+}
+
+static EVP_PKEY *generate_rsa(struct tmpl_call *call, int bits)
+{
+    EVP_PKEY_CTX *context = cancellable_context(call, EVP_PKEY_RSA);
+    EVP_PKEY *key = NULL;
+
+    if (context && EVP_PKEY_keygen_init(context) > 0 &&
+        EVP_PKEY_CTX_set_rsa_keygen_bits(context, bits) > 0)
+        EVP_PKEY_keygen(context, &key);
+    EVP_PKEY_CTX_free(context);
+    return key;
+}
+
+static EVP_PKEY *generate_dsa(struct tmpl_call *call)
+{
+    EVP_PKEY_CTX *context = cancellable_context(call, EVP_PKEY_DSA);
     EVP_PKEY *parameters = NULL;
     EVP_PKEY *key = NULL;
 
@@ -54,17 +84,17 @@ static EVP_PKEY *generate_dsa(void)
     return key;
 }
 
-static EVP_PKEY *generate(enum key_kind kind)
+static EVP_PKEY *generate(struct tmpl_call *call, enum key_kind kind)
 {
     switch (kind) {
     case KEY_DSA:
-        return generate_dsa();
+        return generate_dsa(call);
     case KEY_ECDSA:
         return EVP_PKEY_Q_keygen(NULL, NULL, "EC", "P-256");
     case KEY_ED25519:
         return EVP_PKEY_Q_keygen(NULL, NULL, "ED25519");
     default:
-        return EVP_PKEY_Q_keygen(NULL, NULL, "RSA", (size_t)(kind == KEY_RSA_4096 ? 4096 : 2048));
+        return generate_rsa(call, kind == KEY_RSA_4096 ? 4096 : 2048);
     }
 }
 
@@ -78,7 +108,13 @@ EVP_PKEY *key_generate(struct tmpl_call *call, enum key_kind kind)
 
     if (tmpl_charge(call, TMPL_MAX_STEPS / per_run[kind]) < 0)
         return NULL;
-    return keep(call, generate(kind), on_free_key, "OpenSSL cannot make this kind of key");
+
+    EVP_PKEY *key = generate(call, kind);
+    if (!key && tmpl_charge(call, 0) < 0) {
+        ERR_clear_error();
+        return NULL;
+    }
+    return keep(call, key, on_free_key, "OpenSSL cannot make this kind of key");
 }
 
 /* The first block of a PEM text. */

@@ -4,6 +4,7 @@
 #include <openssl/hmac.h>
 
 #include "support/base64.h"
+#include "support/budget.h"
 #include "support/scan.h"
 #include "template/funcs/random.h"
 #include "template/funcs/tables.h"
@@ -12,6 +13,7 @@
 #define BCRYPT_MAX_BYTES 72
 #define BCRYPT_STEPS (TMPL_MAX_STEPS / 50)
 #define SCRYPT_STEPS (TMPL_MAX_STEPS / 25)
+#define SCRYPT_BYTES ((size_t)32 << 20)
 #define SCRYPT_MAX_MEMORY ((uint64_t)64 << 20)
 #define AES_KEY_BYTES 32
 #define AES_BLOCK_BYTES 16
@@ -123,10 +125,14 @@ static int derive_seed(struct tmpl_call *call, unsigned char seed[static EVP_MAX
     add_scoped(&salt, call->args[3].string);
     add_scoped(&site, call->args[4].string);
     add_uint32(&site, (uint64_t)call->args[0].integer);
-    if (!EVP_PBE_scrypt(password.ptr, password.len, (const unsigned char *)salt.data, salt.len,
-                        32768, 8, 2, SCRYPT_MAX_MEMORY, key, sizeof(key)) ||
-        !HMAC(EVP_sha256(), key, sizeof(key), (const unsigned char *)site.data, site.len, seed,
-              NULL))
+    if (!budget_try_charge(SCRYPT_BYTES))
+        return err_set(call->err, "the set has no memory left");
+
+    int is_derived = EVP_PBE_scrypt(password.ptr, password.len, (const unsigned char *)salt.data,
+                                    salt.len, 32768, 8, 2, SCRYPT_MAX_MEMORY, key, sizeof(key));
+    budget_refund(SCRYPT_BYTES);
+    if (!is_derived || !HMAC(EVP_sha256(), key, sizeof(key), (const unsigned char *)site.data,
+                             site.len, seed, NULL))
         return err_set(call->err, "OpenSSL lacks scrypt");
     return 0;
 }

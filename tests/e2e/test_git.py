@@ -23,6 +23,16 @@ def appset(name, *generators, **options):
     return objects.appset(name, *generators, template=template, **options)
 
 
+def test_a_new_set_finds_a_branch_that_was_pushed_after_another_set_read_the_refs(
+        ns, controller, server):
+    repo = server.repository({"apps/web/f": ""})
+    ns.create(appset("first", generator(repo, ["apps/*"])))
+    ns.wait_for_apps("first-web")
+    repo.commit({"apps/db/f": ""}, "refs/heads/new")
+    ns.create(appset("second", generator(repo, ["apps/db"], revision="new")))
+    ns.wait_for_apps("first-web", "second-db")
+
+
 def test_a_push_changes_applications_and_a_dead_remote_deletes_none(ns, controller, server):
     repo = server.repository({"apps/web/f": "", "apps/db/f": ""})
     ns.create(appset("set", generator(repo, ["apps/*"], **EVERY_SECOND)))

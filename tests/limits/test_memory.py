@@ -1,4 +1,6 @@
 """The section "Memory". The controller is told of the cap that the kernel holds it to."""
+import random
+
 import pytest
 
 from harness import wait
@@ -56,6 +58,8 @@ BOMBS = {
     "Applications": lambda name: large_set(name, 100_000, 1_000_000),
     "rows": with_many_rows,
     "one value": lambda name: with_path(name, 1, '{{repeat 120000000 "x" | len}}'),
+    "regex": lambda name: with_path(name, 1, '{{regexMatch "^(.)*$" (repeat 300000 "a")}}'),
+    "scrypt": lambda name: with_path(name, 1, '{{derivePassword 1 "long" "a" "b" "c"}}'),
 }
 
 
@@ -108,15 +112,16 @@ def test_watched_objects_leave_sets_less_room(ns, start_controller):
     ns.create(unwritten_set("large", 5, MIB // 16))
     wait_for_admission(ns, "large")
 
-    for n in range(36):
-        ns.create(application(f"unowned-{n}", info=[{"name": str(n), "value": "x" * MIB}]))
+    for n in range(42):
+        incompressible = random.Random(n).randbytes(MIB // 2).hex()
+        ns.create(application(f"unowned-{n}", info=[{"name": str(n), "value": incompressible}]))
     controller.wait_until_quiet(1.5)
     ns.patch("ApplicationSet", "large", {"spec": unwritten_set("large", 4, MIB // 16)["spec"]})
     ns.wait_for_condition("large", "ErrorOccurred", message="needs more memory")
     assert "memory is short" in controller.log()
     assert_others_go_on(ns)
 
-    for n in range(36):
+    for n in range(42):
         ns.delete("Application", f"unowned-{n}")
     wait_for_admission(ns, "large")
 
