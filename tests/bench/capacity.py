@@ -5,10 +5,11 @@ import time
 from bench import report, workload
 from bench.contestants import Running, memory_mib
 from bench.fleet import Fleet
+from harness.cluster import MACHINE_BYTES
 
 CLUSTERS = 200
 PER_SET = CLUSTERS * len(workload.SERVICES)
-MOST_MIB = 14 * 1024  # For the API server and etcd together.
+MOST_MIB = MACHINE_BYTES * 0.7 / 2**20  # For the API server and etcd together.
 COLUMNS = {"size": "Applications", "rate": "Created a second", "cpu": "Start CPU, s",
            "memory": "Start MiB", "writing_memory": "MiB while creating",
            "apiserver_memory": "kube-apiserver, MiB", "etcd_memory": "etcd, MiB",

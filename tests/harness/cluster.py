@@ -29,6 +29,9 @@ CRD_CHOICES = {
 }
 
 WRITE_VERBS = ["create", "update", "patch", "delete", "deletecollection"]
+MACHINE_BYTES = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+# The servers collect garbage seldom, until one of them takes half of the machine.
+GO_SETTINGS = {"GOGC": "200", "GOMEMLIMIT": str(MACHINE_BYTES // 2)}
 AUDIT_POLICY = {
     "apiVersion": "audit.k8s.io/v1",
     "kind": "Policy",
@@ -175,7 +178,7 @@ class Cluster:
     def _spawn(self, name, *arguments):
         with open(self.folder / f"{name}.log", "ab") as log:
             self._children[name] = subprocess.Popen(
-                [paths.program(name), *arguments], cwd=self.folder, env={"GOGC": "200"},
+                [paths.program(name), *arguments], cwd=self.folder, env=GO_SETTINGS,
                 stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         (self.folder / f"{name}.pid").write_text(str(self._children[name].pid))
 
