@@ -100,11 +100,12 @@ class Fleet(Namespace):
                     self.set_names)
 
     def is_up_to_date(self):
-        """Whether every set says so, lists its Applications and has no refresh pending."""
+        """Whether every set says so, lists or counts its Applications and has no refresh pending."""
         def is_done(appset):
             status = appset.get("status", {})
             conditions = {c["type"]: c["status"] for c in status.get("conditions", [])}
-            return (conditions.get("ResourcesUpToDate") == "True" and status.get("resources")
+            return (conditions.get("ResourcesUpToDate") == "True"
+                    and (status.get("resources") or status.get("resourcesCount"))
                     and REFRESH not in appset["metadata"].get("annotations", {}))
 
         return all(map(is_done, self.list("ApplicationSet")))
