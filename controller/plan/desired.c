@@ -14,6 +14,7 @@ enum {
     LISTED_FILES = 5,
     USUAL_TEXT_BYTES = 1000, /* a buffer that starts with these seldom has to grow */
     MAX_OBJECT_KIB = 1536,   /* etcd's default --max-request-bytes */
+    BYTES_OF_SERVER = 2048,  /* the owner, uid and times, and the key, which etcd gets thrice */
     BYTES_BESIDE_TEXT = 640, /* of one Application: here, in its plan entry and in the cache */
 };
 
@@ -54,11 +55,11 @@ static size_t text_size(const struct desired *desired)
 
 int desired_check_size(const struct desired *desired, struct err *err)
 {
-    size_t size = text_size(desired);
+    size_t kib = (text_size(desired) + BYTES_OF_SERVER + 1023) >> 10;
 
-    if (size > (size_t)MAX_OBJECT_KIB << 10)
-        return err_set(err, "is %zu KiB, more than the %d KiB that the API server stores",
-                       size >> 10, MAX_OBJECT_KIB);
+    if (kib > MAX_OBJECT_KIB)
+        return err_set(err, "is %zu KiB, more than the %d KiB that the API server stores", kib,
+                       MAX_OBJECT_KIB);
     return 0;
 }
 

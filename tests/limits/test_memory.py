@@ -146,7 +146,7 @@ def test_an_application_too_large_to_store_is_not_sent(ns, controller):
 
     ns.create(appset("set", list_generator("old")))
     ns.wait_for_apps("old")
-    resize(3 * MIB // 2)
+    resize(3 * MIB // 2 - 512)  # It is too large only with what the server adds.
     ns.wait_for_condition("set", "ErrorOccurred", message="more than the 1536 KiB")
     controller.wait_until_quiet()
     assert len(controller.writes("applications")) == 1
@@ -154,7 +154,7 @@ def test_an_application_too_large_to_store_is_not_sent(ns, controller):
     resize(3 * MIB // 2 - 8192)
     ns.wait_for_apps("set-n0")
     resize(2 * MIB)
-    ns.wait_for_condition("set", "ErrorOccurred", message="is 2048 KiB, more than")
+    ns.wait_for_condition("set", "ErrorOccurred", message="is 2051 KiB, more than")
     controller.wait_until_quiet()
     assert [write.verb for write in controller.writes("applications")] == [
         "create", "create", "delete"]
