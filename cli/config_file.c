@@ -33,10 +33,13 @@ static char *find_file(const char *first_path)
 
     do {
         autofree char *path = xformat("%s/" CONFIG_FILE_NAME, folder);
+        autofree char *misnamed = xformat("%s/.appsetd.yml", folder);
         struct stat status;
 
         if (lstat(path, &status) == 0)
             return STEAL(path);
+        if (lstat(misnamed, &status) == 0)
+            report(SEVERITY_WARNING, misnamed, 0, "is not read; name it " CONFIG_FILE_NAME);
     } while (strcmp(folder, limit) != 0 && folder_go_up(folder));
     return NULL;
 }

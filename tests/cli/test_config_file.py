@@ -67,6 +67,13 @@ def test_a_no_break_space_is_named_as_the_cause(repository):
     assert "no-break space" in configured(repository, "policy:\u00a0sync\nexclude: a").stderr
 
 
+def test_one_with_the_other_suffix_gets_a_warning(repository):
+    (repository / ".appsetd.yml").write_text(CONFIG)
+    done = appsetd("render", "new", cwd=repository)
+    assert done.returncode == 0
+    assert ".appsetd.yml: warning: is not read; name it .appsetd.yaml" in done.stderr
+
+
 def test_a_link_is_refused(repository):
     (repository / "private").write_text("hunter2: x")
     (repository / ".appsetd.yaml").symlink_to("private")
