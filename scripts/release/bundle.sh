@@ -36,4 +36,4 @@ sort -u <<<"$packages" | while read -r package; do
     # shellcheck disable=SC2016 # These are dpkg's variables.
     query --show --showformat '${Package}: ${source:Package}=${source:Version}\n' "$package"
 done >>"$notices/README"
-cp README.md CHANGELOG.md "$tree/share/doc/appsetd"
+cp -R README.md CHANGELOG.md docs examples "$tree/share/doc/appsetd"

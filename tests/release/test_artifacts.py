@@ -116,6 +116,15 @@ def test_the_tarball_is_small_and_has_a_notice_for_each_library(arch):
     assert "/share/doc/appsetd/notices/common-licenses/LGPL-2.1" in names
 
 
+def test_the_tarball_has_the_pages_that_its_readme_links_to():
+    arch = dist.ARCHES[0]
+    folder = f"{dist.name(arch)}/share/doc/appsetd"
+    with tarfile.open(dist.tarball(arch)) as tar:
+        readme = tar.extractfile(f"{folder}/README.md").read().decode()
+        links = {f"{folder}/{path}" for path in re.findall(r"\]\(([\w./-]+)[#)]", readme)}
+        assert len(links) > 10 and links <= set(tar.getnames())
+
+
 def test_the_image_has_every_architecture():
     index = subprocess.run(["skopeo", "inspect", "--raw", f"oci-archive:{dist.IMAGE}"],
                            capture_output=True, check=True).stdout
