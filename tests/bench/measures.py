@@ -123,7 +123,7 @@ class SmallSet:
     def time_edit(self):
         def patches():
             return [write for write in self._running.writes("applications")
-                    if write.name == "small" and write.verb != "create"][self._edits:]
+                    if write.name == "small" and write.answered > sent]
 
         source = {"targetRevision": f"v{self._edits}"}
         sent = time.time()
