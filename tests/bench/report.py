@@ -93,7 +93,7 @@ def ratio_text(ratio):
     return f"1/{number(1 / ratio)}" if 0 < ratio < 0.5 else number(ratio)
 
 
-def _cells(row):
+def _cells(row, references):
     measure = row.measure
     has_ratio = measure.baseline and row.baseline
     ratio = ratio_text(row.ratio) if has_ratio else "-"
@@ -101,7 +101,7 @@ def _cells(row):
         ratio += f" of {BASELINES[measure.baseline]} ({number(row.baseline)})"
     verdict = "not judged" if row.baseline is None else "met" if row.is_met else "**missed**"
     return [", ".join(filter(None, [measure.title, measure.unit])), row.shape, number(row.ours),
-            *(number(row.references.get(name)) for name in REFERENCES), ratio,
+            *(number(row.references.get(name)) for name in references), ratio,
             ("≥ " if measure.is_rate else "≤ ") + ratio_text(measure.target), verdict]
 
 
@@ -112,8 +112,9 @@ def markdown(titles, lines):
 
 
 def table(figures):
-    return markdown(["Measure", "Shape", "appsetd", "Shipped", "Tuned", "Ratio", "Target",
-                     "Verdict"], map(_cells, rows(figures)))
+    ran = [name for name in REFERENCES if any(name in each for each in figures.values())]
+    return markdown(["Measure", "Shape", "appsetd", *map(str.title, ran), "Ratio", "Target",
+                     "Verdict"], (_cells(row, ran) for row in rows(figures)))
 
 
 def samples(figures):
