@@ -87,7 +87,7 @@ def test_nothing_is_to_change_after_the_reference_has_reconciled(ns, start_refer
     ns.create(appset(
         "rich", {"matrix": {"generators": [
             {"clusters": {"selector": {"matchLabels": {"env": "prod"}}}},
-            list_generator({"app": "a", "replicas": 2}, {"app": "b", "replicas": 1234567})]}},
+            list_generator({"app": "a", "replicas": 2}, {"app": "b", "replicas": 123456})]}},
         template={"metadata": {"name": "{{.name}}-{{.app}}", "labels": {"app": "{{.app}}"}},
                   "spec": {"syncPolicy": {"automated": {}, "syncOptions": []}, "source": {
                       "kustomize": {},
@@ -101,6 +101,15 @@ def test_nothing_is_to_change_after_the_reference_has_reconciled(ns, start_refer
     done = appsetd("diff", *connection(ns, tmp_path))
     assert (done.returncode, done.stdout) == (
         0, "0 to create, 0 to change, 0 to delete, 7 unchanged\n"), done.stderr
+
+    # From a million on, the reference prints an exponent. A migration must be told of that.
+    ns.create(appset("large", list_generator({"name": "large", "n": 1234567}),
+                     template={"spec": {"source": {"path": "{{.n}}"}}}))
+    wait.until(lambda: ns.get("Application", "large"), "the Application")
+    done = appsetd("diff", *connection(ns, tmp_path))
+    assert done.returncode == 1, done.stderr
+    assert "1.234567e+06" in done.stdout
+    assert done.stdout.endswith("0 to create, 1 to change, 0 to delete, 7 unchanged\n")
 
 
 def test_a_read_only_account_is_enough_and_only_reads_are_sent(cluster, tmp_path):

@@ -100,6 +100,9 @@ def test_a_handover_writes_no_application(ns, start_controller, start_reference,
     before, stored = outcomes.read(ns), versions(ns)
     for appset_name in (one["metadata"]["name"] for one in FLEET):
         assert before[appset_name]["conditions"]["ErrorOccurred"].startswith("False")
+    # appsetd adds this condition of Argo CD v3.6, and the reference keeps it.
+    before["rolling"]["conditions"]["InvalidRolloutConfig"] = (
+        "False ApplicationSetValidRolloutConfig")
 
     for start in reversed(starts):
         successor = take_over(start)

@@ -19,7 +19,7 @@ FILTERS = [{"repositoryMatch": "^s"}, {"labelMatch": "none"},
            {"pathsExist": ["deploy/", "deploy/app.yaml"], "pathsDoNotExist": ["frozen"]}]
 
 
-def in_both_modes(name, generator, keys, row_name):
+def in_both_modes(name, generator, keys, row_name, **options):
     """Two sets that write each parameter to an annotation."""
     (spec,) = generator.values()
     for mode, dot in ("go", "."), ("legacy", ""):
@@ -30,7 +30,7 @@ def in_both_modes(name, generator, keys, row_name):
         suffix = "-".join(f"{{{{{dot}{key}}}}}" for key in row_name)
         metadata = {"name": f"{name}-{mode}-{suffix}", "annotations": annotations}
         yield objects.appset(f"{name}-{mode}", {next(iter(generator)): spec},
-                             template={"metadata": metadata}, goTemplate=mode == "go")
+                             template={"metadata": metadata}, goTemplate=mode == "go", **options)
 
 
 def sets_for(server):
@@ -51,7 +51,7 @@ def test_every_provider_gives_the_applications_of_the_reference(
         cluster, serve, start_controller, start_reference, request):
     organization = request.getfixturevalue("gitea").organization(samples.repos()[0])
     servers = [serve(kind(*samples.repos())) for kind in samples.ALL]
-    plugin = serve(Plugin({"name": "a", "size": 1234567, "nested": {"a": [True, None]}}))
+    plugin = serve(Plugin({"name": "a", "size": 123456, "nested": {"a": [True, None]}}))
     github = next(server for server in servers if isinstance(server, GitHub))
     as_app = scm_provider(github, {"api": None, "tokenRef": None, "appSecretName": "app"})
     sets = [
@@ -59,7 +59,7 @@ def test_every_provider_gives_the_applications_of_the_reference(
         *in_both_modes("app", as_app, REPO_KEYS, ["repository"]),
         *in_both_modes("plugin", {"plugin": {"configMapRef": {"name": "plugin"},
                                              "input": {"parameters": {"x": ["y"]}}}},
-                       PLUGIN_KEYS, ["name"]),
+                       PLUGIN_KEYS, ["name"], goTemplateOptions=["missingkey=default"]),
     ]
     env = {name: value for server in servers for name, value in server.environment().items()}
 
