@@ -100,7 +100,7 @@ class Fleet(Namespace):
                     self.set_names)
 
     def is_up_to_date(self):
-        """Whether every set says so, lists or counts its Applications and has no refresh pending."""
+        """Whether every set says so, lists or counts its Applications and awaits no refresh."""
         def is_done(appset):
             status = appset.get("status", {})
             conditions = {c["type"]: c["status"] for c in status.get("conditions", [])}
