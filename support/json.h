@@ -43,10 +43,15 @@ json_t *json_from_str(struct str s);
 /* The object at `key`, which is made if the member is absent or of another type. Borrowed. */
 json_t *json_ensure_object(json_t *object, const char *key);
 
-/* A new reference to a tree that its holders agree not to change. */
+/* A new reference to a tree that its holders agree not to change. They may be on several threads,
+ * and json_incref() makes a plain read of the count, which is SIZE_MAX for true, false and null. */
 static inline json_t *json_share(const json_t *json)
 {
-    return json_incref((json_t *)json);
+    json_t *shared = (json_t *)json;
+
+    if (shared && __atomic_load_n(&shared->refcount, __ATOMIC_RELAXED) != SIZE_MAX)
+        __atomic_add_fetch(&shared->refcount, 1, __ATOMIC_RELAXED);
+    return shared;
 }
 
 /* Steals `json` for as long as `arena` lasts, and returns it. */
