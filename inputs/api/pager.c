@@ -243,8 +243,12 @@ static void on_page(struct exchange_result *result, void *arg)
     }
 
     int more = result->reply ? read_page(pager, page, result) : -1;
-    if (more == 0 && schema->paging)
+    if (more == 0 && schema->paging) {
         more = advance(pager, page, &result->err);
+        /* Pages are kept so that a later read can go on, but this list has no end to reach. */
+        if (more < 0)
+            drop_pages_from(pager, 0);
+    }
 
     if (more < 0) {
         fail(pager, result);

@@ -130,4 +130,5 @@ def test_events_past_a_full_queue_are_dropped(ns, start_controller, relay, relay
     relay.cut()
     wait.until(lambda: len(relay.requests("create", "events")) > 2000, "the Events", 200)
     controller.wait_until_quiet()
-    assert len(ns.list("Event")) in (2000, 2001)  # The one that was under way may be sent again.
+    # The one that was under way, which may be sent twice, and those that waited.
+    assert len({event["message"] for event in ns.list("Event")}) == 1 + 2000

@@ -83,9 +83,9 @@ def test_bound(commands, serve, bound, size):
 
 
 @tries("Pages, items")
-@pytest.mark.slow
 def test_an_endless_list_of_small_items_is_given_up(commands, serve):
-    """Pull requests are larger, and reach the limit on memory first."""
+    """Pull requests are larger, and reach the limit on memory first. A repository that fails is
+    read a second time, and the cap has room for one copy of the list."""
     server = serve(GitHub(Repo("shop")))
 
     def page(request, _):
